@@ -1,0 +1,23 @@
+# Part of `lab`: fetches its programs into $tools, and changes nothing else but apt's package lists.
+
+install_clients() {
+  [[ -x $tools/conda/bin/kubelet ]] || micromamba create -y -q -p "$tools/conda" -c conda-forge \
+    kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm=4 nodejs=24 act actionlint
+  [[ -x $tools/helm3/bin/helm ]] || micromamba create -y -q -p "$tools/helm3" -c conda-forge kubernetes-helm=3
+  # A folder that can go on the PATH without replacing the user's node.
+  mkdir -p "$tools/bin"
+  for program in kubectl helm act actionlint; do ln -sf "../conda/bin/$program" "$tools/bin/"; done
+}
+
+install_servers() {
+  [[ -x $LAB_BUSYBOX ]] && return
+  mkdir -p "$tools/deb" && cd "$tools/deb"
+  if [[ ! -x usr/bin/containerd || ! -x usr/bin/runc ]]; then
+    apt-get update -qq
+    apt-get download -qq -o APT::Sandbox::User=root \
+      containerd runc containernetworking-plugins docker-registry etcd-server busybox-static
+    for package in ./*.deb; do dpkg -x "$package" . && rm "$package"; done
+  fi
+  # Debian 12 has busybox in /bin, later releases and Ubuntu in /usr/bin. The link marks the install as done.
+  if [[ -f usr/bin/busybox ]]; then ln -sf deb/usr/bin/busybox "$LAB_BUSYBOX"; else ln -sf deb/bin/busybox "$LAB_BUSYBOX"; fi
+}
