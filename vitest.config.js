@@ -1,0 +1,34 @@
+import { defineConfig } from 'vitest/config';
+import { toolEnv } from './scripts/lib/lab.js';
+
+const env = toolEnv();
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['__tests__/**/*.test.js'],
+          exclude: ['__tests__/e2e/**'],
+          env,
+          testTimeout: 30_000,
+        },
+      },
+      {
+        test: {
+          name: 'cluster',
+          include: ['__tests__/e2e/**/*.test.js'],
+          globalSetup: '__tests__/e2e/harness/global-setup.js',
+          env,
+          // These tests mostly wait, so nine at once fit on two cores.
+          maxWorkers: 3,
+          maxConcurrency: 3,
+          sequence: { concurrent: true, groupOrder: 1 },
+          testTimeout: 240_000,
+          hookTimeout: 120_000,
+        },
+      },
+    ],
+  },
+});
