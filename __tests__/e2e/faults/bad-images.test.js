@@ -1,0 +1,95 @@
+import { expect } from 'vitest';
+import { createHub, expectFailed, lab, NODES, nameAndTag, test } from '../harness/index.js';
+
+const { registry } = lab.privateRegistry;
+
+async function expectPromptEnd(scene, run) {
+  const events = await scene.objects.list('events', { fieldSelector: 'reason=Failed' });
+  // An event's time is cut to the second. There may be none, if the run ended before the kubelet sent it.
+  const firstError = Math.min(run.endedAt, ...events.map(({ firstTimestamp }) => Date.parse(firstTimestamp) + 1000));
+  expect(run.endedAt - firstError, "ms after the kubelet's first error").toBeLessThanOrEqual(10_000);
+}
+
+const BAD = [
+  {
+    what: 'a missing tag',
+    cause: 'image-not-found',
+    make: async (scene) => (await scene.image()).replace(/:1$/, ':2'),
+  },
+  { what: 'a missing repository', cause: 'image-not-found', make: (scene) => scene.reference() },
+  { what: 'a private image with no credentials', cause: 'image-denied', make: (scene) => scene.image({ registry }) },
+  {
+    what: 'an index without our platform',
+    cause: 'wrong-platform',
+    make: (scene) => scene.image({ index: true, arch: 's390x' }),
+  },
+];
+
+test.for(BAD)('$what fails promptly, with the image, source, nodes and fix', async ({ cause, make }, { scene }) => {
+  const image = await make(scene);
+  const hub = await createHub(scene, { values: { prePuller: { extraImages: { culprit: nameAndTag(image) } } } });
+
+  const run = await scene.cli(hub.options);
+
+  const problem = await expectFailed(scene, run, hub, cause);
+  expect(problem).toMatchObject({ image, nodes: [scene.node] });
+  for (const words of [image, 'prePuller.extraImages', scene.node, problem.fix]) expect(run.stderr).toContain(words);
+  await expectPromptEnd(scene, run);
+});
+
+test('a missing tag on all nodes is one problem', async ({ scene }) => {
+  const work = await scene.work({ images: [scene.reference()], nodes: NODES });
+
+  const run = await scene.action(work.options);
+
+  await expectFailed(scene, run, work, 'image-not-found');
+  expect(run.report.problems).toHaveLength(1);
+  expect(run.outputs.result).toBe('failed');
+  expect(run.stdout).toMatch(new RegExp(`^::error.*${work.images[0]}`, 'm'));
+  await expectPromptEnd(scene, run);
+});
+
+test('a missing tag among 20 good images fails as promptly, on a kubelet that pulls one at a time', async ({
+  scene,
+}) => {
+  const node = await scene.addNode();
+  const [early, missing, late] = [await scene.images(3), scene.reference(), await scene.images(17)];
+  const work = await scene.work({ images: [...early, missing, ...late], nodes: [node.name] });
+
+  const run = await scene.cli(work.options);
+
+  await expectPromptEnd(scene, run);
+  expect(await expectFailed(scene, run, work, 'image-not-found')).toMatchObject({ image: missing, nodes: [node.name] });
+  expect(run.report.problems).toHaveLength(1);
+});
+
+test('an invalid name is refused before anything is created', async ({ scene }) => {
+  const work = await scene.work({ images: ['registry.test/Not/Lowercase:1'] });
+
+  const run = await scene.cli(work.options);
+
+  expect((await expectFailed(scene, run, work, 'bad-input')).message).toContain(work.images[0]);
+  expect((await scene.requests()).filter(({ verb }) => verb === 'create')).toEqual([]);
+});
+
+test('a missing helper image fails promptly, and names helper-image', async ({ scene }) => {
+  const work = await scene.work();
+  const helper = scene.reference();
+
+  const run = await scene.cli({ ...work.options, 'helper-image': helper });
+
+  const problem = await expectFailed(scene, run, work, 'image-not-found');
+  expect(problem).toMatchObject({ image: helper, nodes: [scene.node], fix: expect.stringContaining('helper-image') });
+  await expectPromptEnd(scene, run);
+});
+
+test('with fail-on-error off, a failed pull is a warning and bad input still fails', async ({ scene }) => {
+  const work = await scene.work({ images: [scene.reference()] });
+
+  const run = await scene.action({ ...work.options, 'fail-on-error': false });
+
+  await expectFailed(scene, run, work, 'image-not-found', { code: 0 });
+  expect(run.stdout).toMatch(/^::warning/m);
+  expect(run.stdout).not.toMatch(/^::error/m);
+  await expectFailed(scene, await scene.cli({ images: 'Not/Lowercase:1', 'fail-on-error': false }), work, 'bad-input');
+});

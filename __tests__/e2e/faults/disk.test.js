@@ -1,0 +1,28 @@
+import { expect } from 'vitest';
+import { cluster, eventually, expectFailed, test } from '../harness/index.js';
+
+async function expectDiskFull(scene, work, node) {
+  const run = await scene.cli(work.options);
+
+  expect((await expectFailed(scene, run, work, 'disk-full')).nodes).toEqual([node.name]);
+  const created = await scene.objects.list('events', { fieldSelector: 'reason=SuccessfulCreate' });
+  expect(created.length, 'pods made, which an eviction loop would multiply').toBeLessThanOrEqual(
+    2 * work.nodes.length + 1,
+  );
+}
+
+test('a disk that fills fails the run', async ({ scene }) => {
+  const node = await scene.addNode('--disk', '24m');
+
+  await expectDiskFull(scene, await scene.work({ mb: 24, nodes: [node.name] }), node);
+});
+
+test('a node under disk pressure fails the run, with no eviction loop', async ({ scene }) => {
+  const node = await scene.addNode('--disk', '24m', '--evict-below', '99.9%');
+  await eventually(async () => {
+    const { status } = await cluster.get('nodes', node.name);
+    expect(status.conditions).toContainEqual(expect.objectContaining({ type: 'DiskPressure', status: 'True' }));
+  });
+
+  await expectDiskFull(scene, await scene.work({ nodes: [scene.node, node.name] }), node);
+});

@@ -1,0 +1,83 @@
+import { expect } from 'vitest';
+import {
+  cluster,
+  EXTRA_TAINT,
+  eventually,
+  expectFailed,
+  expectPulled,
+  HELPER_IMAGE,
+  registryProxy,
+  test,
+} from '../harness/index.js';
+
+async function addFullNode(scene) {
+  const node = await scene.addNode('--max-pods', 1);
+  const containers = [{ name: 'tenant', image: HELPER_IMAGE, command: ['/bin/sleep', '3600'] }];
+  const spec = {
+    nodeName: node.name,
+    containers,
+    tolerations: [{ key: EXTRA_TAINT, operator: 'Exists' }],
+    terminationGracePeriodSeconds: 1,
+  };
+  await scene.objects.create('pods', { metadata: { name: 'tenant' }, spec });
+  return node;
+}
+
+test('a full node is excused and named, and the next run tries it again', async ({ scene }) => {
+  const full = await addFullNode(scene);
+  const work = await scene.work({ nodes: [scene.node, full.name] });
+
+  const run = await scene.cli({ ...work.options, 'pod-scheduling-wait': '5s' });
+
+  await expectPulled(scene, run, work, { without: [full.name] });
+  expect(run.report.nodes.find(({ name }) => name === full.name).reason).toMatch(/too many pods/i);
+  await scene.objects.delete('pods', 'tenant');
+  await expectPulled(scene, await scene.cli({ ...work.options, 'pod-scheduling-wait': 'never' }), work);
+});
+
+test('a group whose every node is excused fails', async ({ scene }) => {
+  const full = await addFullNode(scene);
+  const work = await scene.work({ nodes: [full.name] });
+
+  const run = await scene.cli({ ...work.options, 'pod-scheduling-wait': '2s' });
+
+  await expectFailed(scene, run, work, 'no-nodes');
+  expect(run.stderr).toContain(full.name);
+});
+
+test('a NotReady node is excused and named, and the next run tries it again', async ({ scene }) => {
+  const node = await scene.addNode();
+  const work = await scene.work({ nodes: [scene.node, node.name] });
+  await node.cutPower();
+  await eventually(async () => {
+    const { spec } = await cluster.get('nodes', node.name);
+    expect(spec.taints).toContainEqual(
+      expect.objectContaining({ key: 'node.kubernetes.io/unreachable', effect: 'NoSchedule' }),
+    );
+  });
+
+  await expectPulled(scene, await scene.cli(work.options), work, { without: [node.name] });
+
+  await node.start();
+  await expectPulled(scene, await scene.cli(work.options), work);
+});
+
+test.for([
+  ['loses power', (node) => node.cutPower()],
+  ['is deleted', (node) => node.cutPower().then(() => cluster.delete('nodes', node.name))],
+])('a node that %s mid-pull is excused and named, and the next run tries it again', async ([, harm], { scene }) => {
+  const [node, registry] = await Promise.all([scene.addNode(), registryProxy(scene)]);
+  const work = await scene.work({ nodes: [scene.node, node.name], registry: registry.address });
+  registry.hold(node.name);
+
+  const started = scene.startCli(work.options);
+  await registry.holding(node.name);
+  await harm(node);
+  const run = await started.done;
+
+  // Only its own kubelet can finish the deletion of a pod.
+  registry.release();
+  await node.start();
+  await expectPulled(scene, run, work, { without: [node.name] });
+  await expectPulled(scene, await scene.cli(work.options), work);
+});

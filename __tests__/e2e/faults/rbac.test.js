@@ -1,0 +1,92 @@
+import { loadAll } from 'js-yaml';
+import { expect } from 'vitest';
+import {
+  cluster,
+  createHub,
+  expectFailed,
+  expectPulled,
+  expectSkipped,
+  lab,
+  test,
+  tokenFor,
+} from '../harness/index.js';
+
+const OPTIONAL = ['nodes', 'events', 'jobs'];
+
+/** A first install with a private image and a PriorityClass, which needs the most rights. */
+function demandingHub(scene) {
+  const values = {
+    imagePullSecret: { create: true, ...lab.privateRegistry },
+    scheduling: { podPriority: { enabled: true } },
+  };
+  return createHub(scene, { registry: lab.privateRegistry.registry, values });
+}
+
+async function printed(scene, work) {
+  const run = await scene.cli({ ...work.options, mode: 'rbac' });
+  expect(run.code).toBe(0);
+  return loadAll(run.stdout).filter(Boolean);
+}
+
+const rulesOf = (manifests) => manifests.flatMap(({ rules }) => rules ?? []);
+
+/** Creates the objects, less one rule, and gives the options of a run as their ServiceAccount. */
+async function grant(scene, work, manifests, removed) {
+  for (const manifest of manifests) {
+    const resource = `${manifest.kind.toLowerCase()}s`;
+    const place = manifest.kind.startsWith('Cluster') ? cluster : scene.objects;
+    await place.create(resource, { ...manifest, rules: manifest.rules?.filter((rule) => rule !== removed) });
+    if (place === cluster) scene.defer(() => cluster.delete(resource, manifest.metadata.name));
+  }
+  const token = await tokenFor(scene.namespace, 'kube-prepull');
+  return { ...work.options, kubeconfig: scene.kubeconfig({ user: { token } }) };
+}
+
+test.for([
+  ['a list of images', (scene) => scene.work()],
+  ['a hub', demandingHub],
+])('what rbac prints for %s is enough to pull, skip and pull again', async ([, makeWork], { scene }) => {
+  const work = await makeWork(scene);
+  const options = await grant(scene, work, await printed(scene, work));
+
+  const run = await scene.cli(options);
+
+  await expectPulled(scene, run, work);
+  expect(run.report.warnings.filter((warning) => /may not|forbidden|rbac/i.test(warning))).toEqual([]);
+  expectSkipped(await scene.cli(options));
+  await expectPulled(scene, await scene.cli({ ...options, gate: 'off' }), work);
+});
+
+test('each rule is needed: without it a run fails, or works and says what it lost', async ({ newScene }) => {
+  // The rules are the same in every scene, but for the names in them.
+  for (let index = 0, count = 1; index < count; index++) {
+    const scene = await newScene();
+    const hub = await demandingHub(scene);
+    const manifests = await printed(scene, hub);
+    const rule = rulesOf(manifests)[index];
+    count = rulesOf(manifests).length;
+    const resource = new RegExp(rule.resources.join('|'), 'i');
+
+    const run = await scene.cli(await grant(scene, hub, manifests, rule));
+
+    if (rule.resources.every((name) => OPTIONAL.includes(name))) {
+      await expectPulled(scene, run, hub);
+      expect(run.report.warnings, JSON.stringify(rule)).toContainEqual(expect.stringMatching(resource));
+    } else {
+      expect(run.report.result, `without ${JSON.stringify(rule)}`).toBe('failed');
+      const { message } = await expectFailed(scene, run, hub, 'forbidden');
+      for (const words of [resource, new RegExp(rule.verbs.join('|')), scene.namespace]) expect(message).toMatch(words);
+    }
+  }
+});
+
+test('an account with no rights is told the verb, the resource and the namespace', async ({ scene }) => {
+  const work = await scene.work();
+  const token = await tokenFor(scene.namespace, 'default');
+
+  const run = await scene.cli({ ...work.options, kubeconfig: scene.kubeconfig({ user: { token } }) });
+
+  const { message, fix } = await expectFailed(scene, run, work, 'forbidden');
+  for (const words of ['get', 'configmaps', scene.namespace]) expect(message).toContain(words);
+  expect(fix).toContain('rbac');
+});

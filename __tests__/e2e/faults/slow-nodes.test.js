@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect } from 'vitest';
+import { eventually, expectFailed, expectPulled, expectStored, NODES, registryProxy, test } from '../harness/index.js';
+
+const others = (nodes, slow) => nodes.filter((node) => node !== slow);
+
+test('once min-ready is met, a slow node gets straggler-wait, and the next run tries it again', async ({ scene }) => {
+  const registry = await registryProxy(scene);
+  const work = await scene.work({ nodes: NODES, registry: registry.address });
+  registry.hold(scene.node);
+
+  const run = await scene.cli({ ...work.options, 'min-ready': 2, 'straggler-wait': '5s' });
+
+  registry.release();
+  await expectPulled(scene, run, work, { without: [scene.node] });
+  const lastReady = Math.max(
+    ...run.report.nodes.filter(({ state }) => state === 'ready').map(({ seconds }) => seconds),
+  );
+  expect(run.seconds).toBeGreaterThan(lastReady + 4);
+  await expectPulled(scene, await scene.cli(work.options), work);
+});
+
+test('with 70% and 300 s more, a slow node that finishes in time counts', async ({ scene }) => {
+  const [slow, registry] = await Promise.all([scene.addNode(), registryProxy(scene)]);
+  const work = await scene.work({ nodes: [...NODES, slow.name], registry: registry.address });
+  registry.hold(slow.name);
+
+  const started = scene.startCli({ ...work.options, 'min-ready': '70%', 'straggler-wait': '300s', timeout: '10m' });
+  await eventually(() => expectStored({ images: work.images, nodes: others(work.nodes, slow.name) }));
+  await sleep(5000);
+  expect(started.isRunning()).toBe(true);
+  registry.release();
+
+  await expectPulled(scene, await started.done, work);
+});
+
+test('a stalled pull is reported as it goes on, and the timeout lists what is unfinished', async ({ scene }) => {
+  const registry = await registryProxy(scene);
+  const quick = others(NODES, scene.node)[0];
+  const work = await scene.work({ nodes: [scene.node, quick], registry: registry.address });
+  registry.hold(scene.node);
+
+  // Longer than the silence that the harness allows.
+  const run = await scene.cli({ ...work.options, timeout: '45s' });
+
+  registry.release();
+  const problem = await expectFailed(scene, run, work, 'timeout');
+  expect(problem.nodes).toEqual([scene.node]);
+  expect(JSON.stringify(problem)).toContain(work.images[0]);
+  expect(Object.fromEntries(run.report.nodes.map(({ name, state }) => [name, state]))).toEqual({
+    [scene.node]: 'pending',
+    [quick]: 'ready',
+  });
+  expect(run.seconds).toBeLessThan(55);
+  const meanwhile = run.chunks.filter(({ at }) => at > run.startedAt + 10_000 && at < run.startedAt + 44_000);
+  const progress = meanwhile.map(({ text }) => text).join('');
+  expect(progress).toContain(scene.node);
+  expect(progress).toContain(work.images[0].split('/').at(-1));
+});

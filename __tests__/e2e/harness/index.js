@@ -1,0 +1,36 @@
+// What cluster tests import. README.md beside this folder shows how they fit together.
+import { test as base } from 'vitest';
+import { Scene } from './scene.js';
+
+export { pushImage } from '../../../scripts/lib/images.js';
+export { lab, runLab } from '../../../scripts/lib/lab.js';
+export { kubeconfig, tokenFor } from './accounts.js';
+export { runWorkflow } from './act.js';
+export { addQuota, enforceRestricted, requireMemory, requireTeamLabel } from './admission.js';
+export { certificate, cluster, objects } from './api.js';
+export { apiProxy, faults } from './api-proxy.js';
+export { createHub, nameAndTag } from './hub.js';
+export { listen } from './listener.js';
+export * from './names.js';
+export { imagesOn, onNodes } from './nodes.js';
+export { registryProxy } from './registry-proxy.js';
+export * from './verdicts.js';
+export { eventually } from './wait.js';
+
+/** Gives a test a `scene`, and `newScene()` if it needs more. A failed test prints what its programs said. */
+export const test = base.extend({
+  newScene: async ({ task }, use) => {
+    const scenes = [];
+    await use(() => {
+      const scene = new Scene();
+      scenes.push(scene);
+      return scene.open();
+    });
+    for (const scene of scenes) {
+      const [error] = task.result?.errors ?? [];
+      if (error) error.message += `\n\n${scene.transcript().slice(-8000)}`;
+      await scene.close();
+    }
+  },
+  scene: async ({ newScene }, use) => use(await newScene()),
+});

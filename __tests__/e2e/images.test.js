@@ -1,0 +1,75 @@
+import { expect } from 'vitest';
+import {
+  apiProxy,
+  enforceRestricted,
+  expectPulled,
+  expectSkipped,
+  imagesOn,
+  NODES,
+  OURS,
+  onNodes,
+  test,
+} from './harness/index.js';
+
+test('a list of images reaches every node, is skipped the next time, and is pulled again with the gate off', async ({
+  scene,
+}) => {
+  const images = await scene.images(2);
+  const work = { images, nodes: NODES };
+
+  await expectPulled(scene, await scene.cli({ images }), work);
+  expectSkipped(await scene.cli({ images: images.toReversed() }));
+  await expectPulled(scene, await scene.cli({ images, gate: 'off' }), work);
+});
+
+test('an image with no shell is pulled in a namespace that enforces restricted', async ({ scene }) => {
+  await enforceRestricted(scene);
+  const work = await scene.work({ shell: false, nodes: NODES });
+
+  await expectPulled(scene, await scene.cli(work.options), work);
+});
+
+test('plan says that there is something to pull, and writes nothing', async ({ scene }) => {
+  const work = await scene.work();
+
+  const run = await scene.cli({ ...work.options, mode: 'plan', report: '-' });
+
+  expect(run.code).toBe(0);
+  expect(JSON.parse(run.stdout)).toMatchObject({ format: 1, result: 'planned', changed: true, previousChecksum: null });
+  expect((await scene.requests()).filter(({ verb }) => !['get', 'list'].includes(verb))).toEqual([]);
+  expect(await imagesOn(scene.node)).not.toContain(work.images[0]);
+});
+
+test('an offline plan asks the cluster nothing', async ({ scene }) => {
+  const proxy = await apiProxy(scene);
+
+  const run = await scene.cli({ mode: 'plan', offline: true, images: scene.reference(), kubeconfig: proxy.kubeconfig });
+
+  expect(run).toMatchObject({ code: 0, report: { result: 'planned', changed: null } });
+  expect(proxy.calls).toEqual([]);
+});
+
+test('everything that a run creates carries its label', async ({ scene }) => {
+  const proxy = await apiProxy(scene);
+  const work = await scene.work();
+
+  await expectPulled(scene, await scene.cli({ ...work.options, kubeconfig: proxy.kubeconfig }), work);
+
+  const created = proxy.calls.filter(({ method }) => method === 'POST').map(({ body }) => JSON.parse(body));
+  const daemonSet = created.find(({ kind }) => kind === 'DaemonSet');
+  const record = await scene.objects.get('configmaps', 'kube-prepull');
+  const [key, value] = OURS.split('=');
+  for (const { metadata } of [...created, daemonSet.spec.template, record]) expect(metadata.labels[key]).toBe(value);
+});
+
+test('a tainted node counts only with a toleration, and node-selector narrows the rest', async ({ scene }) => {
+  const tainted = await scene.addNode();
+  const work = await scene.work({ nodes: [scene.node, tainted.name] });
+  const { tolerations, ...selector } = onNodes(work.nodes);
+
+  await expectPulled(scene, await scene.cli({ images: work.images, ...selector }), { ...work, nodes: [scene.node] });
+  expect(await imagesOn(tainted.name)).not.toContain(work.images[0]);
+
+  await expectPulled(scene, await scene.cli({ images: work.images, ...selector, tolerations }), work);
+  expect(await imagesOn(NODES.find((node) => node !== scene.node))).not.toContain(work.images[0]);
+});
