@@ -25,7 +25,7 @@ export default defineConfig({
           // These tests mostly wait, so nine at once fit on two cores.
           maxWorkers: 3,
           maxConcurrency: 3,
-          sequence: { concurrent: true, groupOrder: 1 },
+          sequence: { groupOrder: 1 },
           testTimeout: 240_000,
           hookTimeout: 120_000,
         },

@@ -17,7 +17,7 @@ export { registryProxy } from './registry-proxy.js';
 export * from './verdicts.js';
 export { eventually } from './wait.js';
 
-/** Gives a test a `scene`, and `newScene()` if it needs more. A failed test prints what its programs said. */
+/** Runs beside others, and gives a test a `scene`, and `newScene()` if it needs more. A failure shows its output. */
 export const test = base.extend({
   newScene: async ({ task }, use) => {
     const scenes = [];
@@ -33,4 +33,4 @@ export const test = base.extend({
     }
   },
   scene: async ({ newScene }, use) => use(await newScene()),
-});
+}).concurrent;
