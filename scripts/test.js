@@ -45,11 +45,11 @@ async function cluster() {
 async function vitest(project) {
   heading(`${project} tests`);
   const folder = mkdtempSync(join(tmpdir(), 'prepull-results-'));
+  process.on('exit', () => rmSync(folder, { recursive: true }));
   const file = join(folder, 'results.json');
   const options = ['--project', project, '--reporter=default', '--reporter=json', `--outputFile.json=${file}`];
   const succeeded = await run([process.execPath, 'node_modules/vitest/vitest.mjs', 'run', ...options, ...vitestArgs]);
   const results = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {};
-  rmSync(folder, { recursive: true });
   total.passed += results.numPassedTests ?? 0;
   total.skipped += (results.numPendingTests ?? 0) + (results.numTodoTests ?? 0);
   // A file that does not load, or a lab that does not start, fails the run without failing any test.

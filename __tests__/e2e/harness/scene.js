@@ -1,7 +1,6 @@
 // One test's part of the lab: a namespace, an account, a folder, and whatever else it asks for.
 import { randomBytes, randomInt } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { expect } from 'vitest';
 import { pushImage } from '../../../scripts/lib/images.js';
@@ -20,7 +19,8 @@ export class Scene {
   objects = objects(this.namespace);
   /** The shared node for work that needs only one. */
   node = NODES[randomInt(NODES.length)];
-  dir = mkdtempSync(join(tmpdir(), 'prepull-test-'));
+  /** Within the lab's state, so that it goes with the lab even if the suite is interrupted. */
+  dir = mkdtempSync(join(lab.state, 'scene-'));
   #count = 0;
   #deferred = [];
   #processes = [];
