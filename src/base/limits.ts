@@ -1,0 +1,10 @@
+/** Each is far above real use. docs/security.md lists them. */
+export const LIMITS = {
+  inputBytes: 128 * 2 ** 20,
+  documentBytes: 32 * 2 ** 20,
+  depth: 100,
+  aliasValues: 1_000_000,
+  images: 1000,
+  placements: 1000,
+  profileCombinations: 10_000,
+} as const;

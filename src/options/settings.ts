@@ -1,0 +1,65 @@
+import { badInput, type Failure } from '../base/problem.ts';
+import { nearest, placeholderIn, quote } from '../base/text.ts';
+import { parseReference } from '../plan/reference.ts';
+import { OPTIONS, type Settings } from './table.ts';
+import { BadValue } from './values.ts';
+
+/** Each option's occurrences, as they were typed. */
+export type Given = ReadonlyMap<string, readonly string[]>;
+
+const NEED_CHART = ['chart-repo', 'chart-version', 'values', 'set', 'set-string', 'helm-args'];
+
+export function unknownOption(name: string, spell: (name: string) => string): Failure {
+  return badInput(
+    `${quote(spell(name))} is not an option`,
+    `did you mean ${spell(nearest(name, [...OPTIONS.keys()]))}?`,
+  );
+}
+
+function checkTogether(settings: Settings, isSet: (name: string) => boolean): void {
+  const orphan = NEED_CHART.find(isSet);
+  if (orphan && !settings.chart) throw badInput(`${orphan} is set without chart`, 'set chart too');
+  if (settings.chart && !settings.release) {
+    throw badInput('chart is set without release', 'set release to the name that Helm is given');
+  }
+  if (settings.offline && settings.mode !== 'plan' && settings.mode !== 'rbac') {
+    throw badInput(`offline is set in mode ${settings.mode}`, 'use mode plan, or drop offline');
+  }
+  if (settings.mode !== 'remove' && settings.mode !== 'rbac' && !['images', 'chart', 'manifests'].some(isSet)) {
+    throw badInput('there is nothing to pull', 'set images, chart or manifests');
+  }
+  if ([...settings.values, ...settings.manifests].filter((path) => path === '-').length > 1) {
+    throw badInput('standard input (-) is named more than once in values and manifests', 'put one of them in a file');
+  }
+  const helper = settings['helper-image'];
+  const wrong = placeholderIn(helper) ? `it holds ${placeholderIn(helper)?.name}` : parseReference(helper);
+  if (typeof wrong === 'string') {
+    throw badInput(`helper-image: ${quote(helper)} is not a valid image name: ${wrong}`, 'name a static busybox image');
+  }
+}
+
+/** Empty values count as unset, as they do for an action's inputs. */
+export function readSettings(given: Given, mistake?: Failure): Settings {
+  if (mistake) throw mistake;
+  const occurrences = (name: string) => (given.get(name) ?? []).filter((value) => value.trim() !== '');
+  const values = new Map<string, unknown>();
+  for (const [name, option] of OPTIONS) {
+    try {
+      values.set(name, option.read(occurrences(name)));
+    } catch (error) {
+      throw error instanceof BadValue ? badInput(`${name}: ${error.message}`, error.fix) : error;
+    }
+  }
+  const settings = Object.fromEntries(values) as Settings;
+  checkTogether(settings, (name) => [values.get(name) ?? []].flat().length > 0);
+  return settings;
+}
+
+export function idOf(settings: Settings): string {
+  return settings.id ?? settings.release ?? 'default';
+}
+
+export function isInWaves(settings: Settings): boolean {
+  const { kind, amount } = settings['max-parallel-nodes'];
+  return kind === 'count' || amount < 100;
+}

@@ -1,0 +1,70 @@
+import { compare, groupBy, sortedSet, unique } from '../base/data.ts';
+import { covers } from './match.ts';
+import { bothTerms, canonical, equals, type Placement, type Term } from './placement.ts';
+
+export interface Entry {
+  readonly ref: string;
+  /** Equal placements are one object. */
+  readonly placement: Placement;
+}
+
+export interface Grouping {
+  readonly placement: Placement;
+  readonly refs: readonly string[];
+}
+
+/** Drops each placement that another takes in whole. Of two that take in each other, one stays. */
+function widest(placements: readonly Placement[], covering: typeof covers): Placement[] {
+  let kept: Placement[] = [];
+  for (const placement of placements) {
+    if (kept.some((other) => covering(other, placement))) continue;
+    kept = [...kept.filter((other) => !covering(placement, other)), placement];
+  }
+  return kept;
+}
+
+/** One placement for the nodes of several that differ only in their selectors and terms. */
+function either(placements: readonly [Placement, ...Placement[]]): Placement {
+  const [first] = placements;
+  const shared = ([key, value]: [string, string]) => placements.every((other) => other.nodeSelector[key] === value);
+  const termsOf = (placement: Placement): readonly Term[] => {
+    const own = Object.entries(placement.nodeSelector).filter((label) => !shared(label));
+    const matchExpressions = own.map(([key, value]) => equals(key, value));
+    return bothTerms(placement.nodeSelectorTerms, own.length > 0 ? [{ matchExpressions }] : []);
+  };
+  const terms = placements.map(termsOf);
+  return canonical({
+    ...first,
+    nodeSelector: Object.fromEntries(Object.entries(first.nodeSelector).filter(shared)),
+    nodeSelectorTerms: terms.some((own) => own.length === 0) ? [] : terms.flat(),
+  });
+}
+
+/** Few groups that give every possible node exactly the images that the entries give it. */
+export function toGroups(entries: readonly Entry[]): Grouping[] {
+  const order = new Map(sortedSet(unique(entries.map((entry) => entry.placement))).map((one, index) => [one, index]));
+  const rank = (placement: Placement) => order.get(placement) ?? 0;
+  const known = new Map<number, boolean>();
+  const covering = (outer: Placement, inner: Placement) => {
+    const pair = rank(outer) * order.size + rank(inner);
+    if (!known.has(pair)) known.set(pair, covers(outer, inner));
+    return known.get(pair) === true;
+  };
+  const needed = [...groupBy(entries, (entry) => entry.ref)].flatMap(([ref, own]) => {
+    const placements = unique(own.map((entry) => entry.placement)).sort((a, b) => rank(a) - rank(b));
+    return widest(placements, covering).map((placement) => ({ ref, placement }));
+  });
+  const apart = [...groupBy(needed, (entry) => entry.placement)].map(([placement, own]) => ({
+    placement,
+    refs: own.map((entry) => entry.ref).sort(),
+  }));
+  const alike = groupBy(apart, ({ placement, refs }) =>
+    JSON.stringify([refs, placement.tolerations, placement.resources]),
+  );
+  return [...alike.values()]
+    .map(([first, ...rest]) => ({
+      placement: either([first.placement, ...rest.map((group) => group.placement)]),
+      refs: first.refs,
+    }))
+    .sort((a, b) => compare(JSON.stringify(a), JSON.stringify(b)));
+}

@@ -1,0 +1,101 @@
+import {
+  equals,
+  OS_LABEL,
+  type Placement,
+  type Requirement,
+  type Taint,
+  type Term,
+  type Toleration,
+} from './placement.ts';
+
+/** What decides whether a placement takes in a node. */
+export interface Candidate {
+  readonly name: string;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly taints: readonly Taint[];
+  readonly resources: readonly string[];
+}
+
+/** Kubernetes sets these while a node is unwell or cordoned. They say nothing of what the node is for. */
+const PASSING_TAINT = /^node\.kubernetes\.io\//;
+
+function holds({ operator, values = [] }: Requirement, value: string | undefined): boolean {
+  switch (operator) {
+    case 'In':
+      return value !== undefined && values.includes(value);
+    case 'NotIn':
+      return value === undefined || !values.includes(value);
+    case 'Exists':
+      return value !== undefined;
+    case 'DoesNotExist':
+      return value === undefined;
+    case 'Gt':
+      return Number(value || undefined) > Number(values[0]);
+    case 'Lt':
+      return Number(value || undefined) < Number(values[0]);
+  }
+}
+
+function tolerates(toleration: Toleration, taint: Taint): boolean {
+  const exists = toleration.operator === 'Exists';
+  return (
+    (!toleration.effect || toleration.effect === taint.effect) &&
+    (toleration.key ? toleration.key === taint.key : exists) &&
+    (exists || (toleration.value ?? '') === (taint.value ?? ''))
+  );
+}
+
+export function fits(placement: Placement, node: Candidate): boolean {
+  const label = (key: string) => (Object.hasOwn(node.labels, key) ? node.labels[key] : undefined);
+  const meets = ({ matchExpressions = [], matchFields = [] }: Term) =>
+    matchExpressions.every((requirement) => holds(requirement, label(requirement.key))) &&
+    matchFields.every((requirement) => holds(requirement, node.name));
+  const bars = (taint: Taint) =>
+    taint.effect !== 'PreferNoSchedule' &&
+    !PASSING_TAINT.test(taint.key) &&
+    !placement.tolerations.some((toleration) => tolerates(toleration, taint));
+  return (
+    label(OS_LABEL) === 'linux' &&
+    Object.entries(placement.nodeSelector).every(([key, value]) => label(key) === value) &&
+    (placement.nodeSelectorTerms.length === 0 || placement.nodeSelectorTerms.some(meets)) &&
+    placement.resources.every((resource) => node.resources.includes(resource)) &&
+    !node.taints.some(bars)
+  );
+}
+
+/** The placement's selector folded into its terms: a node must meet all of one list. */
+function alternatives({ nodeSelector, nodeSelectorTerms }: Placement): Requirement[][] {
+  const labels = Object.entries(nodeSelector).map(([key, value]) => equals(key, value));
+  if (nodeSelectorTerms.length === 0) return [labels];
+  return nodeSelectorTerms.map(({ matchExpressions = [], matchFields = [] }) => [
+    ...labels,
+    ...matchExpressions,
+    ...matchFields.map((field) => ({ ...field, key: `field ${field.key}` })),
+  ]);
+}
+
+function implies(known: Requirement, wanted: Requirement): boolean {
+  if (known.key !== wanted.key) return false;
+  if (known.operator === 'In') return (known.values ?? []).every((value) => holds(wanted, value));
+  return JSON.stringify(known) === JSON.stringify(wanted);
+}
+
+/** True only if every node that fits `inner` fits `outer`, whatever nodes there are. */
+export function covers(outer: Placement, inner: Placement): boolean {
+  const alsoTolerated = (toleration: Toleration) =>
+    outer.tolerations.some(
+      (wider) =>
+        (wider.operator === 'Exists' || toleration.operator === 'Equal') &&
+        tolerates(wider, { key: toleration.key ?? '', value: toleration.value, effect: toleration.effect ?? '' }),
+    );
+  if (!outer.resources.every((name) => inner.resources.includes(name))) return false;
+  if (!inner.tolerations.every(alsoTolerated)) return false;
+  const wide = alternatives(outer);
+  return alternatives(inner).every((facts) =>
+    wide.some((wanted) => wanted.every((requirement) => facts.some((known) => implies(known, requirement)))),
+  );
+}
+
+export function allowsLinux(placement: Placement): boolean {
+  return alternatives(placement).some((all) => all.every((one) => one.key !== OS_LABEL || holds(one, 'linux')));
+}

@@ -1,0 +1,26 @@
+import type { Placement } from './placement.ts';
+
+/** A Secret or ServiceAccount. Without a namespace it is in the puller's. */
+export interface ObjectName {
+  readonly name: string;
+  readonly namespace: string | undefined;
+}
+
+/** An image that some pod will want, as a source wrote it. */
+export interface Need {
+  readonly image: string;
+  readonly placement: Placement;
+  readonly policy: string | undefined;
+  readonly secrets: readonly ObjectName[];
+  /** The account whose pull secrets the pod would be given. */
+  readonly account: ObjectName | undefined;
+  readonly from: string;
+  /** The file and line, worked out only for an error. */
+  readonly locate?: () => string;
+}
+
+export interface LeftOut {
+  readonly image: string;
+  readonly from: string;
+  readonly reason: string;
+}

@@ -1,0 +1,54 @@
+import { groupBy, unique } from '../base/data.ts';
+import { fingerprint, planChecksum } from './checksum.ts';
+import { toGroups } from './groups.ts';
+import type { Placement } from './placement.ts';
+import type { Reference } from './reference.ts';
+import type { Chosen } from './select.ts';
+
+export interface Image {
+  readonly ref: string;
+  readonly reference: Reference;
+  readonly from: readonly string[];
+  /** What the registry says that the tag is now, if it was asked. */
+  readonly digest: string | undefined;
+  /** Whether a copy that a node already holds may be out of date. */
+  readonly refresh: boolean;
+  readonly fingerprint: string;
+}
+
+export interface Group {
+  readonly placement: Placement;
+  readonly images: readonly Image[];
+}
+
+export interface Plan {
+  readonly groups: readonly Group[];
+  readonly images: readonly Image[];
+  readonly checksum: string;
+}
+
+/** Whether the tag is of a kind that people push again. */
+export function mayMove({ reference, policy }: Chosen): boolean {
+  return !reference.digest && (reference.tag === 'latest' || policy === 'Always');
+}
+
+export function makePlan(needs: readonly Chosen[], digests: ReadonlyMap<string, string>): Plan {
+  const images = new Map<string, Image>();
+  for (const [ref, own] of groupBy(needs, (need) => need.ref)) {
+    const digest = digests.get(ref);
+    images.set(ref, {
+      ref,
+      reference: own[0].reference,
+      from: unique(own.map((need) => need.from)).sort(),
+      digest,
+      refresh: digest !== undefined || own.some((need) => mayMove(need) && need.policy !== 'IfNotPresent'),
+      fingerprint: fingerprint(ref, digest ?? null),
+    });
+  }
+  const imagesOf = (refs: readonly string[]) => refs.flatMap((ref) => images.get(ref) ?? []);
+  return {
+    groups: toGroups(needs).map(({ placement, refs }) => ({ placement, images: imagesOf(refs) })),
+    images: imagesOf([...images.keys()].sort()),
+    checksum: planChecksum(needs, (ref) => digests.get(ref)),
+  };
+}
