@@ -1,0 +1,91 @@
+import { asMap, asText, type Data, dig, sortedSet } from '../../base/data.ts';
+import type { Settings } from '../../options/table.ts';
+import type { LeftOut, Need } from '../../plan/need.ts';
+import { ANYWHERE, type Placement } from '../../plan/placement.ts';
+import { normalise } from '../../plan/reference.ts';
+import { imageText, readTolerations, secretNames } from '../pod.ts';
+import { chartSpawner, combinations, configured, override, profilesOf, type Spawner } from './spawner.ts';
+import { PER_USER, type UserImage, userImages, userPlacement } from './user-pod.ts';
+
+export interface HubValues {
+  readonly values: Data;
+  readonly namespace: string | undefined;
+  readonly pullSecretName: string;
+  /** The images of the hook puller, if it was rendered. */
+  readonly hookImages: readonly string[];
+}
+
+export interface HubNeeds {
+  readonly needs: readonly Need[];
+  readonly leftOut: readonly LeftOut[];
+  /** What the chart's own pullers pull, and where. */
+  readonly chart: { readonly images: readonly string[]; readonly placement: Placement };
+}
+
+export function hubNeeds(
+  { values, namespace, pullSecretName, hookImages }: HubValues,
+  how: Settings['placement'],
+): HubNeeds {
+  const prePuller = asMap(values.prePuller);
+  const chart = chartSpawner(values, pullSecretName);
+  const base = configured(chart, values);
+  const profiles = profilesOf(values);
+  const imagesOf = (spawner: Spawner) => userImages(spawner, namespace);
+
+  const extra = readTolerations(prePuller.extraTolerations, () => 'prePuller.extraTolerations');
+  const forPuller = (placement: Placement) => ({ ...placement, tolerations: [...placement.tolerations, ...extra] });
+  const { node_selector, node_affinity_required, tolerations } = chart.traits;
+  const reach = { traits: { node_selector, node_affinity_required, tolerations }, from: {} };
+  const hook = forPuller(userPlacement(reach) ?? ANYWHERE);
+
+  const needs: Need[] = [];
+  const leftOut: LeftOut[] = [];
+  const wantsProfileImages = prePuller.pullProfileListImages !== false;
+  const isDefault = ({ from }: UserImage) => !/profile_?list/i.test(from);
+  const add = (image: UserImage, placement: Placement | undefined) => {
+    const leave = (reason: string) => leftOut.push({ image: image.image, from: image.from, reason });
+    if (PER_USER.test(image.image)) leave('it is filled in for each user');
+    else if (image.isNotebook && !isDefault(image) && !wantsProfileImages)
+      leave('prePuller.pullProfileListImages is false');
+    else if (!placement) leave('its nodes depend on what a user types');
+    else needs.push({ ...image, placement });
+  };
+
+  const defaults = imagesOf(chart);
+  const steps = profiles.flatMap((profile) => [profile, ...profile.options.flat()]);
+  const overridden = steps.flatMap((step) => imagesOf(override(base, step.overrides, step.from)));
+  const everything = [...defaults, ...imagesOf(base), ...overridden];
+  if (how === 'hook') for (const image of everything) add(image, hook);
+  else {
+    for (const spawner of profiles.length > 0 ? profiles.flatMap((profile) => combinations(base, profile)) : [base]) {
+      const placement = userPlacement(spawner);
+      const puller = placement && forPuller(placement);
+      for (const image of imagesOf(spawner)) add(image, puller);
+    }
+    const seen = new Set([...needs, ...leftOut].map(({ image }) => image));
+    for (const { image, from } of everything) {
+      if (!seen.has(image)) leftOut.push({ image, from, reason: 'it is overridden in every pod' });
+    }
+  }
+
+  const { secrets = [], account } = defaults[0] ?? {};
+  const extraImages = Object.entries(asMap(prePuller.extraImages)).flatMap(([key, value]): Need[] => {
+    const from = `prePuller.extraImages.${key}`;
+    const image = imageText(value, () => from);
+    const own = secretNames(dig(value, 'pullSecrets')).map((name) => ({ name, namespace }));
+    const policy = asText(dig(value, 'pullPolicy'));
+    return image ? [{ image, from, policy, placement: hook, secrets: [...secrets, ...own], account }] : [];
+  });
+  const explained = new Set([...everything, ...extraImages].map(({ image }) => normalise(image)));
+  const unexplained = hookImages
+    .filter((image) => !explained.has(normalise(image)) && !PER_USER.test(image))
+    .map((image) => ({ image, from: "the chart's hook puller", policy: undefined, placement: hook, secrets, account }));
+
+  const profileImages = overridden.filter((image) => wantsProfileImages && image.isNotebook && !isDefault(image));
+  const images = [...defaults, ...profileImages].map(({ image }) => image).filter((image) => !PER_USER.test(image));
+  return {
+    needs: [...needs, ...extraImages, ...unexplained],
+    leftOut: sortedSet(leftOut),
+    chart: { images, placement: hook },
+  };
+}

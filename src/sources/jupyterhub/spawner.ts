@@ -1,0 +1,155 @@
+import { asList, asMap, asText, compare, type Data, dig, isMap, merge } from '../../base/data.ts';
+import { LIMITS } from '../../base/limits.ts';
+import { badInput } from '../../base/problem.ts';
+import { quote } from '../../base/text.ts';
+import { imageText, secretNames } from '../pod.ts';
+
+/** The KubeSpawner traits that decide a user pod's images and nodes, and where each was last set. */
+export interface Spawner {
+  readonly traits: Data;
+  readonly from: Readonly<Record<string, string>>;
+}
+
+const TRAITS = new Set([
+  'image',
+  'image_pull_policy',
+  'image_pull_secrets',
+  'service_account',
+  'init_containers',
+  'extra_containers',
+  'volumes',
+  'node_selector',
+  'node_affinity_required',
+  'tolerations',
+  'extra_resource_limits',
+  'extra_resource_guarantees',
+  'extra_pod_config',
+  'extra_container_config',
+]);
+
+const USER_NODES = { matchExpressions: [{ key: 'hub.jupyter.org/node-purpose', operator: 'In', values: ['user'] }] };
+
+/** KubeSpawner takes many of its lists as maps too, whose values it reads in the order of their keys. */
+export function listOf(value: unknown): readonly unknown[] {
+  if (!isMap(value)) return asList(value);
+  return Object.entries(value)
+    .sort(([a], [b]) => compare(a, b))
+    .map(([, item]) => item);
+}
+
+export function networkTools(values: Data): Data | undefined {
+  const { enabled, blockWithIptables } = asMap(dig(values, 'singleuser', 'cloudMetadata'));
+  const image = asMap(dig(values, 'singleuser', 'networkTools', 'image'));
+  const blocks = enabled === undefined ? blockWithIptables : !enabled;
+  return blocks ? { image, imagePullPolicy: image.pullPolicy, origin: 'singleuser.networkTools.image' } : undefined;
+}
+
+/** The spawner as the chart's jupyterhub_config.py sets it up from the `singleuser` and `scheduling` values. */
+export function chartSpawner(values: Data, pullSecretName: string): Spawner {
+  const user = asMap(values.singleuser);
+  const userPods = dig(values, 'scheduling', 'userPods');
+  const injected =
+    dig(values, 'imagePullSecret', 'create') && dig(values, 'imagePullSecret', 'automaticReferenceInjection');
+  const volumes = dig(user, 'storage', 'extraVolumes');
+  const traits = {
+    image: imageText(user.image, () => 'singleuser.image'),
+    image_pull_policy: dig(user, 'image', 'pullPolicy'),
+    image_pull_secrets: [
+      ...(injected ? [pullSecretName] : []),
+      ...secretNames(values.imagePullSecrets),
+      ...secretNames(dig(user, 'image', 'pullSecrets')),
+    ],
+    service_account: user.serviceAccountName,
+    init_containers: [...listOf(user.initContainers), ...[networkTools(values)].filter(isMap)],
+    extra_containers: user.extraContainers,
+    volumes: isMap(volumes) ? volumes : Object.fromEntries(asList(volumes).map((one) => [dig(one, 'name'), one])),
+    node_selector: asMap(user.nodeSelector),
+    node_affinity_required: [
+      ...listOf(dig(user, 'extraNodeAffinity', 'required')),
+      ...(dig(userPods, 'nodeAffinity', 'matchNodePurpose') === 'require' ? [USER_NODES] : []),
+    ],
+    tolerations: [...listOf(dig(userPods, 'tolerations')), ...listOf(user.extraTolerations)],
+    extra_resource_limits: asMap(dig(user, 'extraResource', 'limits')),
+    extra_resource_guarantees: asMap(dig(user, 'extraResource', 'guarantees')),
+    extra_pod_config: asMap(user.extraPodConfig),
+    extra_container_config: {},
+  };
+  const from = {
+    image: 'singleuser.image',
+    init_containers: 'singleuser.initContainers',
+    extra_containers: 'singleuser.extraContainers',
+    volumes: 'singleuser.storage.extraVolumes',
+    extra_pod_config: 'singleuser.extraPodConfig',
+  };
+  return { traits, from };
+}
+
+/** As KubeSpawner's `_apply_overrides`: a map merges into a map, and anything else replaces. */
+export function override(spawner: Spawner, overrides: unknown, from: string, combine = merge): Spawner {
+  const changes = Object.entries(asMap(overrides)).filter(([trait]) => TRAITS.has(trait));
+  if (changes.length === 0) return spawner;
+  const merged = changes.map(([trait, value]) => {
+    const current = spawner.traits[trait];
+    return [trait, isMap(value) && isMap(current) && trait !== 'image' ? combine(current, value) : value];
+  });
+  return {
+    traits: { ...spawner.traits, ...Object.fromEntries(merged) },
+    from: { ...spawner.from, ...Object.fromEntries(changes.map(([trait]) => [trait, from])) },
+  };
+}
+
+/** The spawner before any profile: `hub.config.KubeSpawner` is read last, and replaces whole traits. */
+export function configured(spawner: Spawner, values: Data): Spawner {
+  return override(spawner, dig(values, 'hub', 'config', 'KubeSpawner'), 'hub.config.KubeSpawner', (_, value) => value);
+}
+
+export interface Override {
+  readonly overrides: unknown;
+  readonly from: string;
+}
+
+export interface Profile extends Override {
+  /** For each option, its choices. */
+  readonly options: readonly (readonly Override[])[];
+}
+
+export function profilesOf(values: Data): Profile[] {
+  const direct = dig(values, 'hub', 'config', 'KubeSpawner', 'profile_list');
+  const path = direct ? 'hub.config.KubeSpawner.profile_list' : 'singleuser.profileList';
+  return asList(direct ?? dig(values, 'singleuser', 'profileList')).map((profile, index) => {
+    const name = asText(dig(profile, 'display_name'));
+    const from = `${path}[${index}]${name ? ` ${quote(name)}` : ''}`;
+    const options = Object.entries(asMap(dig(profile, 'profile_options'))).map(([option, spec]) => {
+      const choices = Object.entries(asMap(dig(spec, 'choices')));
+      if (dig(spec, 'unlisted_choice', 'enabled')) choices.push(['(unlisted)', dig(spec, 'unlisted_choice')]);
+      return choices.map(([key, choice]) => ({
+        overrides: dig(choice, 'kubespawner_override'),
+        from: `${from} ${option}=${key}`,
+      }));
+    });
+    return { from, overrides: dig(profile, 'kubespawner_override'), options: options.filter((all) => all.length > 0) };
+  });
+}
+
+/** Every different spawner that a profile's options lead to. Choices that change none of the traits count once. */
+export function combinations(base: Spawner, profile: Profile): Spawner[] {
+  let spawners = [override(base, profile.overrides, profile.from)];
+  for (const choices of profile.options) {
+    const distinct = new Map<string, Spawner>();
+    for (const spawner of spawners) {
+      for (const choice of choices) {
+        const next = override(spawner, choice.overrides, choice.from);
+        const key = JSON.stringify(next.traits);
+        if (!distinct.has(key)) distinct.set(key, next);
+      }
+      if (distinct.size > LIMITS.profileCombinations) {
+        throw badInput(
+          `${profile.from} is past the limit of ${LIMITS.profileCombinations} combinations of images and nodes`,
+          'set placement to hook',
+        );
+      }
+    }
+    spawners = [...distinct.values()];
+  }
+  return spawners;
+}

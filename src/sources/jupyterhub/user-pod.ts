@@ -1,0 +1,70 @@
+import { asMap, asText, type Data, dig, isMap } from '../../base/data.ts';
+import type { Need } from '../../plan/need.ts';
+import type { Placement } from '../../plan/placement.ts';
+import { containersOf, placementOf, secretNames } from '../pod.ts';
+import { listOf, type Spawner } from './spawner.ts';
+
+/** A field that KubeSpawner fills in for each user, such as `{value}` or `{username}`. */
+export const PER_USER = /(?<![${])\{[a-z_]+(?:![rsa])?\}/;
+
+/** KubeSpawner takes the fields of Kubernetes objects in snake case too. */
+function camelCased(value: unknown): Data {
+  const camel = (key: string) => key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+  return Object.fromEntries(Object.entries(asMap(value)).map(([key, item]) => [camel(key), item]));
+}
+
+/** The pod spec that KubeSpawner's `make_pod` builds. Each holder of an image notes its `origin`. */
+function podSpec({ traits, from }: Spawner): Data {
+  const noted = (trait: string) => listOf(traits[trait]).map((item) => ({ origin: from[trait], ...camelCased(item) }));
+  const changes = camelCased(traits.extra_container_config);
+  const notebook = {
+    origin: changes.image ? from.extra_container_config : from.image,
+    isNotebook: true,
+    image: traits.image,
+    imagePullPolicy: traits.image_pull_policy,
+    resources: { limits: traits.extra_resource_limits, requests: traits.extra_resource_guarantees },
+    ...changes,
+  };
+  const nodeSelectorTerms = listOf(traits.node_affinity_required).map(camelCased);
+  return {
+    containers: [notebook, ...noted('extra_containers')],
+    initContainers: noted('init_containers'),
+    volumes: noted('volumes'),
+    nodeSelector: traits.node_selector,
+    tolerations: listOf(traits.tolerations),
+    affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } },
+    imagePullSecrets: traits.image_pull_secrets,
+    serviceAccountName: traits.service_account,
+    ...camelCased(traits.extra_pod_config),
+  };
+}
+
+/** Undefined where the nodes depend on what a user types. */
+export function userPlacement(spawner: Spawner): Placement | undefined {
+  const spec = podSpec(spawner);
+  if (PER_USER.test(JSON.stringify([spec.nodeSelector, spec.tolerations, spec.affinity, spec.nodeName])))
+    return undefined;
+  const { node_selector, node_affinity_required, tolerations } = spawner.from;
+  return placementOf(spec, () => node_selector ?? node_affinity_required ?? tolerations ?? 'singleuser');
+}
+
+export interface UserImage extends Omit<Need, 'placement'> {
+  readonly isNotebook: boolean;
+}
+
+export function userImages(spawner: Spawner, namespace: string | undefined): UserImage[] {
+  const spec = podSpec(spawner);
+  const secrets = secretNames(spec.imagePullSecrets).map((name) => ({ name, namespace }));
+  const name = asText(spec.serviceAccountName) ?? 'default';
+  const account = secrets.length > 0 || PER_USER.test(name) ? undefined : { name, namespace };
+  return ['initContainers', 'containers', 'volumes'].flatMap((field) =>
+    listOf(spec[field])
+      .filter(isMap)
+      .flatMap((holder) => {
+        const from = asText(holder.origin) ?? spawner.from.extra_pod_config ?? 'singleuser';
+        const isNotebook = dig(holder, 'isNotebook') === true;
+        const containers = containersOf({ [field]: [holder] }, () => from);
+        return containers.map((container) => ({ ...container, secrets, account, from, isNotebook }));
+      }),
+  );
+}

@@ -1,0 +1,68 @@
+import { statSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { decode, readInput, tooLarge } from '../base/files.ts';
+import { LIMITS } from '../base/limits.ts';
+import { badInput } from '../base/problem.ts';
+import { quote } from '../base/text.ts';
+import type { Manifest } from './found.ts';
+import { objectsIn } from './objects.ts';
+
+interface File {
+  readonly name: string;
+  readonly text: string;
+}
+
+function statOf(path: string) {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+async function expand(entry: string): Promise<string[]> {
+  const stats = statOf(entry);
+  if (entry === '-' || (stats ? !stats.isDirectory() : !/[*?[{]/.test(entry))) return [entry];
+  const { glob } = await import('tinyglobby');
+  const paths = stats
+    ? (await glob('**/*.{yaml,yml,json}', { cwd: entry, caseSensitiveMatch: false, ignore: ['**/node_modules'] })).map(
+        (path) => join(entry, path),
+      )
+    : await glob(entry, { expandDirectories: false });
+  if (paths.length === 0) {
+    throw badInput(
+      `manifests: ${quote(entry)} holds no YAML or JSON file`,
+      `check the path, which starts from ${process.cwd()}`,
+    );
+  }
+  return paths.sort();
+}
+
+export async function loadManifests(entries: readonly string[], signal: AbortSignal): Promise<File[]> {
+  const paths = new Map((await Promise.all(entries.map(expand))).flat().map((path) => [resolve(path), path]));
+  const bytes = [...paths.values()].reduce((sum, path) => sum + (statOf(path)?.size ?? 0), 0);
+  if (bytes > LIMITS.inputBytes) throw tooLarge('manifests');
+  const files: File[] = [];
+  for (const path of paths.values()) {
+    const text = decode(await readInput(path, 'manifests', signal));
+    if (path === '-' && !text.trim()) {
+      throw badInput('manifests: standard input is empty', 'check that the command before the pipe worked');
+    }
+    files.push({ name: path === '-' ? 'standard input' : path, text });
+  }
+  return files;
+}
+
+export function* objectsOf(files: readonly File[], warn: (line: string) => void): Generator<Manifest> {
+  for (const { name, text } of files) {
+    let isEmpty = true;
+    // Kustomize needs no kind in its own file.
+    const isBare = /^kustomization\.ya?ml$/.test(basename(name)) && !/^kind:/m.test(text);
+    const header = '\napiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization';
+    for (const object of objectsIn(isBare ? text + header : text, name)) {
+      isEmpty = false;
+      yield object;
+    }
+    if (isEmpty && /^\s*[^\s#-]/m.test(text)) warn(`manifests: ${name} holds no Kubernetes object`);
+  }
+}

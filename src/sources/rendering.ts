@@ -1,0 +1,66 @@
+import { asText, unique } from '../base/data.ts';
+import type { Settings } from '../options/table.ts';
+import type { Need, ObjectName } from '../plan/need.ts';
+import { combine, type Found, type Manifest, type Release } from './found.ts';
+import { chartPullerKind, isHubConfigMap, readHub } from './jupyterhub/hub.ts';
+import { isK3sObject } from './k3s.ts';
+import { asPullSecret } from './objects.ts';
+import { secretNames } from './pod.ts';
+import { workloadNeeds } from './workloads.ts';
+
+export interface Rendering {
+  readonly found: Found;
+  /** The k3s HelmCharts and HelmChartConfigs, and the Secrets that they may refer to. */
+  readonly kept: readonly Manifest[];
+}
+
+function keyOf({ name, namespace }: ObjectName, home: string): string {
+  return `${namespace ?? home}/${name}`;
+}
+
+/** Replaces each account that the rendering defines with its pull secrets. */
+function withAccounts(needs: readonly Need[], accounts: readonly Manifest[], home: string): Need[] {
+  const defined = new Map(accounts.map((account) => [keyOf(account, home), account]));
+  return needs.map((need) => {
+    const account = need.account && defined.get(keyOf(need.account, home));
+    if (!account) return need;
+    const secrets = secretNames(account.body.imagePullSecrets).map((name) => ({ name, namespace: account.namespace }));
+    return { ...need, secrets: [...need.secrets, ...secrets], account: undefined };
+  });
+}
+
+/** Reads objects that are deployed together: one chart's rendering, or all the manifests. */
+export function readRendering(
+  objects: Iterable<Manifest>,
+  settings: Pick<Settings, 'ignore-kinds' | 'workloads' | 'placement' | 'image-pull-secrets'>,
+  { namespace: home, release }: { readonly namespace: string; readonly release?: Release },
+): Rendering {
+  const ignored = new Set(settings['ignore-kinds'].map((kind) => kind.toLowerCase()));
+  const kept: Manifest[] = [];
+  const workloads: Need[] = [];
+  for (const written of objects) {
+    if (ignored.has(written.kind.toLowerCase())) continue;
+    const object = release && !written.namespace ? { ...written, namespace: release.namespace } : written;
+    const isReferred = object.group === '' && (object.kind === 'Secret' || object.kind === 'ServiceAccount');
+    if (isReferred || isK3sObject(object) || isHubConfigMap(object) || chartPullerKind(object)) kept.push(object);
+    else for (const need of workloadNeeds(object)) workloads.push(need);
+  }
+
+  const hubs = combine(kept.filter(isHubConfigMap).map((one) => readHub(one, kept, release, settings.placement)));
+  const hasHub = hubs.hubs.length > 0;
+  if (!hasHub) workloads.push(...kept.filter(chartPullerKind).flatMap(workloadNeeds));
+  const usersOnly = hasHub && settings.workloads === 'auto';
+  const reason = "no user's pod needs it (workloads: all takes it in)";
+  const leftOut = usersOnly ? workloads.map(({ image, from }) => ({ image, from, reason })) : [];
+  const accounts = kept.filter((object) => object.kind === 'ServiceAccount');
+  const needs = withAccounts(usersOnly ? hubs.needs : hubs.needs.concat(workloads), accounts, home);
+
+  const wanted = new Set([
+    ...unique(needs.map((need) => need.secrets)).flatMap((secrets) => secrets.map((secret) => keyOf(secret, home))),
+    ...settings['image-pull-secrets'].map((name) => `${home}/${name}`),
+  ]);
+  const secrets = kept
+    .filter((object) => object.kind === 'Secret' && asText(object.body.type) && wanted.has(keyOf(object, home)))
+    .flatMap((secret) => asPullSecret(secret) ?? []);
+  return { found: combine([{ ...hubs, needs, secrets }, { leftOut }]), kept };
+}
