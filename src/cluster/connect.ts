@@ -1,0 +1,50 @@
+import type { Data } from '../base/data.ts';
+import type { Context } from '../base/log.ts';
+import { badInput } from '../base/problem.ts';
+import type { Settings } from '../options/table.ts';
+import { Cluster } from './cluster.ts';
+import { Credentials } from './credentials.ts';
+import { contentOf, findTarget } from './kubeconfig.ts';
+import { Transport } from './transport.ts';
+
+export type Access = Pick<Settings, 'kubeconfig' | 'context' | 'namespace' | 'api-wait'> & {
+  /** Kubeconfig fields that Helm's own flags replace. */
+  readonly overrides?: { readonly cluster: Data; readonly user: Data };
+};
+
+/** Masks a kubeconfig that is given as content, before anything can print it. */
+export function maskKubeconfig(input: string, mask: (secret: string) => void): void {
+  const content = contentOf(input.trim());
+  if (content === undefined) return;
+  if (content !== input.trim())
+    input
+      .split(/\s+/)
+      .filter(({ length }) => length >= 20)
+      .forEach(mask);
+  for (const [, secret = ''] of content.matchAll(/(?:token|password|secret|key-data)"?\s*:\s*["']?([^\s"',}]+)/g))
+    mask(secret);
+}
+
+/** Makes no request. */
+export function connect(access: Access, context: Context): Cluster {
+  const found = findTarget(access.kubeconfig, access.context, process.env);
+  if (!found && !access.overrides?.cluster.server) {
+    throw badInput('there is no kubeconfig', 'set kubeconfig or KUBECONFIG, or use mode plan with offline');
+  }
+  const target = {
+    cluster: { ...found?.cluster, ...access.overrides?.cluster },
+    user: { ...found?.user, ...access.overrides?.user },
+    namespace: access.namespace ?? found?.namespace ?? 'default',
+  };
+  const credentials = new Credentials(target, access['api-wait'], context.log.mask);
+  return new Cluster(new Transport(credentials, access['api-wait'], context), target.namespace);
+}
+
+/** For work that needs no cluster, and so must not fail for want of one. */
+export function namespaceOffline(access: Access): string {
+  try {
+    return access.namespace ?? findTarget(access.kubeconfig, access.context, process.env)?.namespace ?? 'default';
+  } catch {
+    return 'default';
+  }
+}

@@ -1,0 +1,118 @@
+import { readFileSync } from 'node:fs';
+import type { Agent, RequestOptions } from 'node:https';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { abortable } from '../base/async.ts';
+import { asList, asMap, asText, type Data } from '../base/data.ts';
+import { proxyFor } from '../base/http.ts';
+import { badInput, messageOf } from '../base/problem.ts';
+import { type Issued, runPlugin } from './exec-plugin.ts';
+import { secretsOf, type Target } from './kubeconfig.ts';
+
+export interface Session {
+  /** The agent, certificates and headers of every request. */
+  readonly options: RequestOptions & { readonly headers: Record<string, string | string[]> };
+  readonly expires: number;
+}
+
+const REREAD_MILLISECONDS = 60_000;
+const LEAST_PLUGIN_SECONDS = 5;
+
+/** The client library passes on `as` alone. */
+function impersonation(user: Data): Record<string, string | string[]> {
+  const extras = Object.entries(asMap(user['as-user-extra']));
+  const headers: [string, unknown][] = [
+    ['Impersonate-Uid', user['as-uid']],
+    ['Impersonate-Group', user['as-groups']],
+    ...extras.map(([key, values]): [string, unknown] => [`Impersonate-Extra-${encodeURIComponent(key)}`, values]),
+  ];
+  const lists = headers.map(([name, value]) => [name, asList([value ?? []].flat()).map(String)] as const);
+  return Object.fromEntries(lists.filter(([, values]) => values.length > 0));
+}
+
+async function openSession(target: Target, issued: Issued, server: URL): Promise<Session> {
+  const cluster = {
+    ...target.cluster,
+    'proxy-url': asText(target.cluster['proxy-url']) ?? proxyFor(server, process.env),
+    // The library refuses a plain HTTP server, such as `kubectl proxy`, without this.
+    ...(server.protocol === 'http:' ? { 'insecure-skip-tls-verify': true } : {}),
+  };
+  const user = { ...target.user, exec: undefined, ...issued.user };
+  const config = new KubeConfig();
+  config.loadFromString(
+    JSON.stringify({
+      clusters: [{ name: 'target', cluster }],
+      users: [{ name: 'target', user }],
+      contexts: [{ name: 'target', context: { cluster: 'target', user: 'target' } }],
+      'current-context': 'target',
+    }),
+  );
+  // The timeout ends a proxy's CONNECT that gets no answer, which nothing else can abort.
+  const options: RequestOptions = { timeout: 30_000 };
+  await config.applyToHTTPSOptions(options);
+  // The library's agent would open a new TLS connection for each request.
+  Object.assign(options.agent as Agent, { keepAlive: true });
+  const headers = { ...(options.headers as Record<string, string>), ...impersonation(target.user) };
+  return { options: { ...options, headers }, expires: issued.expires };
+}
+
+/** Signs in once for all requests, and again when the credential expires or is refused. */
+export class Credentials {
+  readonly server: URL;
+  private current: Promise<Session> | undefined;
+  private settled: Session | undefined;
+
+  constructor(
+    private readonly target: Target,
+    private readonly apiWait: number,
+    private readonly mask: (secret: string) => void,
+  ) {
+    const address = String(target.cluster.server).replace(/^(?!\w+:\/\/)/, 'https://');
+    if (!asText(target.cluster.server) || !URL.canParse(address)) {
+      throw badInput("the kubeconfig's cluster has no valid server address", 'set its server to https://HOST:PORT');
+    }
+    this.server = new URL(address);
+    secretsOf(target.user).forEach(mask);
+  }
+
+  session(signal: AbortSignal): Promise<Session> {
+    if (this.settled && Date.now() >= this.settled.expires) this.discard(this.settled);
+    this.current ??= this.signIn(signal).then(
+      (session) => {
+        this.settled = session;
+        return session;
+      },
+      (error) => {
+        this.current = undefined;
+        throw error;
+      },
+    );
+    return abortable(this.current, signal);
+  }
+
+  /** Forgets a refused session, unless another request already has. Says whether signing in again can help. */
+  discard(session: Session): boolean {
+    if (this.settled === session) [this.current, this.settled] = [undefined, undefined];
+    const { exec, tokenFile, 'auth-provider': provider } = this.target.user;
+    return Boolean(exec || tokenFile || provider);
+  }
+
+  private async signIn(signal: AbortSignal): Promise<Session> {
+    const { exec, token, tokenFile } = this.target.user;
+    const plugin = Boolean(exec) && !token && !tokenFile;
+    const fromPlugin = plugin && (await runPlugin(this.target, Math.max(this.apiWait, LEAST_PLUGIN_SECONDS), signal));
+    try {
+      const issued: Issued =
+        fromPlugin ||
+        (tokenFile
+          ? {
+              user: { token: readFileSync(String(tokenFile), 'utf8').trim() },
+              expires: Date.now() + REREAD_MILLISECONDS,
+            }
+          : { user: {}, expires: Number.POSITIVE_INFINITY });
+      secretsOf(issued.user).forEach(this.mask);
+      return await openSession(this.target, issued, this.server);
+    } catch (error) {
+      throw badInput(`the kubeconfig cannot be used: ${messageOf(error)}`, 'check it with kubectl version');
+    }
+  }
+}

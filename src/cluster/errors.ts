@@ -1,0 +1,79 @@
+import { asText, dig, tryJson } from '../base/data.ts';
+import { Failure, type Problem } from '../base/problem.ts';
+import { clip } from '../base/text.ts';
+
+export interface Attempted {
+  readonly verb: string;
+  readonly resource: string;
+  readonly namespace: string | undefined;
+}
+
+/** The API server answered, and said no. */
+export class Refusal extends Failure {
+  constructor(
+    readonly status: number,
+    /** True if RBAC refused, and not admission. */
+    readonly isForbidden: boolean,
+    readonly isNamespaceMissing: boolean,
+    problem: Problem,
+  ) {
+    super(problem);
+  }
+}
+
+export function serverMessage(body: string): string {
+  return clip(asText(dig(tryJson(body), 'message')) ?? body.trim(), 1000);
+}
+
+export function refusal(status: number, body: string, { verb, resource, namespace }: Attempted): Refusal {
+  const detail = serverMessage(body);
+  const what = `${verb} ${resource} ${namespace ? `in namespace ${namespace}` : 'in the cluster'}`;
+  const isAdmission = /admission webhook|exceeded quota|failed quota|violates|denied request|being terminated/i.test(
+    detail,
+  );
+  const isForbidden = status === 403 && !isAdmission;
+  const isNamespaceMissing = status === 404 && resource !== 'namespaces' && /^namespaces "/.test(detail);
+  const made = (problem: Problem) => new Refusal(status, isForbidden, isNamespaceMissing, problem);
+  if (status === 401) {
+    const message = "the API server does not accept the kubeconfig's credentials";
+    return made({ cause: 'forbidden', message, detail, fix: 'sign in again, or renew the token or certificate' });
+  }
+  if (isForbidden) {
+    const fix = 'grant it; mode rbac prints the rules that these options need';
+    return made({ cause: 'forbidden', message: `not allowed to ${what}`, detail, fix });
+  }
+  if (isNamespaceMissing) {
+    const fix = 'check namespace, or set create-namespace to true';
+    return made({ cause: 'bad-input', message: `the namespace ${namespace} does not exist`, fix });
+  }
+  const message = `the API server refused to ${what}`;
+  return isAdmission || ['daemonsets', 'jobs', 'pods'].includes(resource)
+    ? made({
+        cause: 'pods-rejected',
+        message,
+        detail,
+        fix: 'meet the rule with pod-overrides, or use another namespace',
+      })
+    : made({
+        cause: 'unexpected',
+        message,
+        detail,
+        fix: 'check that the kubeconfig points at a Kubernetes API server',
+      });
+}
+
+export function isStatus(error: unknown, ...statuses: readonly number[]): boolean {
+  return error instanceof Refusal && statuses.includes(error.status);
+}
+
+export function isForbidden(error: unknown): error is Refusal {
+  return error instanceof Refusal && error.isForbidden;
+}
+
+/** For `catch`: those statuses give undefined. */
+export function unless(...statuses: readonly number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (isStatus(error, ...statuses)) return undefined;
+    throw error;
+  };
+}

@@ -1,0 +1,117 @@
+import type { IncomingMessage } from 'node:http';
+import { now, sleep } from '../base/async.ts';
+import { readBody, retryAfter, Silence, send } from '../base/http.ts';
+import type { Context } from '../base/log.ts';
+import { Failure, messageOf } from '../base/problem.ts';
+import { duration } from '../base/text.ts';
+import { VERSION } from '../base/version.ts';
+import type { Credentials } from './credentials.ts';
+import { type Attempted, refusal, serverMessage } from './errors.ts';
+
+export interface Call extends Attempted {
+  readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  readonly path: string;
+  readonly query?: Readonly<Record<string, string | undefined>>;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: unknown;
+}
+
+const FIRST_PATIENCE = 10;
+const LEAST_PATIENCE = 3;
+const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_OSSL|ERR_SSL_(?!.*EOF)|ERR_INVALID_CHAR/;
+
+/** Sends requests, and rides out an API server that is away for up to `apiWait` seconds. */
+export class Transport {
+  private quietUntil = 0;
+
+  constructor(
+    private readonly credentials: Credentials,
+    private readonly apiWait: number,
+    readonly context: Context,
+  ) {}
+
+  withSignal(signal: AbortSignal): Transport {
+    return new Transport(this.credentials, this.apiWait, { ...this.context, signal });
+  }
+
+  /** `read` is inside the retry, so that a body that is cut off is asked for again. */
+  async call<T>(call: Call, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
+    const { signal, log } = this.context;
+    const { server } = this.credentials;
+    let giveUp: number | undefined;
+    let patience = FIRST_PATIENCE;
+    let mayRefresh = true;
+    for (let attempt = 0; ; attempt++) {
+      const session = await this.credentials.session(signal);
+      giveUp ??= now() + this.apiWait;
+      let trouble: string;
+      let pause = Math.min(0.1 * 2 ** attempt, 2);
+      try {
+        const response = await send(urlOf(server, call), {
+          ...session.options,
+          method: call.method,
+          headers: { ...headersOf(call), ...session.options.headers },
+          body: call.body === undefined ? undefined : JSON.stringify(call.body),
+          idleSeconds: Math.max(Math.min(patience, giveUp - now()), LEAST_PATIENCE),
+          signal,
+        });
+        const status = response.statusCode ?? 0;
+        if (status < 300) return await read(response);
+        const body = (await readBody(response)).toString();
+        if (status === 401 && mayRefresh && this.credentials.discard(session)) {
+          mayRefresh = false;
+          continue;
+        }
+        if (status !== 429 && status !== 408 && status < 500) throw refusal(status, body, call);
+        trouble = `${status} ${serverMessage(body)}`;
+        pause = retryAfter(response) ?? pause;
+      } catch (error) {
+        signal.throwIfAborted();
+        if (error instanceof Failure) throw error;
+        trouble = messageOf(error);
+        if (UNTRUSTED.test(String((error as NodeJS.ErrnoException).code))) {
+          throw unreachable(server, 'cannot be trusted', trouble, "check the kubeconfig's certificates and token");
+        }
+        // An admission webhook may be slow, and a request that we drop is cancelled.
+        if (error instanceof Silence) patience *= 2;
+      }
+      if (now() >= giveUp) {
+        const what = `did not ${call.verb} ${call.resource} within ${duration(this.apiWait)}`;
+        throw unreachable(server, what, trouble, 'check the address and the network, or raise api-wait');
+      }
+      if (attempt > 0 && now() > this.quietUntil) {
+        this.quietUntil = now() + 10;
+        log.info(`Waiting for the API server: ${trouble}`);
+      }
+      await sleep(Math.min(pause, giveUp - now()), signal);
+    }
+  }
+}
+
+function unreachable(server: URL, what: string, detail: string, fix: string): Failure {
+  return new Failure({
+    cause: 'cluster-unreachable',
+    message: `the API server at ${server.host} ${what}`,
+    detail,
+    fix,
+  });
+}
+
+function urlOf(server: URL, { path, query = {} }: Call): URL {
+  const url = new URL(server);
+  url.pathname = url.pathname.replace(/\/$/, '') + path;
+  for (const [key, value] of Object.entries(query)) if (value) url.searchParams.set(key, value);
+  return url;
+}
+
+function headersOf({ body, headers }: Call): Record<string, string> {
+  return {
+    Accept: 'application/json',
+    'User-Agent': `kube-prepull/${VERSION}`,
+    // Without a length, Node sends a DELETE's body with no framing at all.
+    ...(body === undefined
+      ? {}
+      : { 'Content-Type': 'application/json', 'Content-Length': String(Buffer.byteLength(JSON.stringify(body))) }),
+    ...headers,
+  };
+}

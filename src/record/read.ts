@@ -1,0 +1,36 @@
+import { badInput } from '../base/problem.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import type { Objects } from '../cluster/kinds.ts';
+import { CHART_KEY } from '../plan/checksum.ts';
+import type { Place } from './place.ts';
+import { annotationFor, type PullRecord, parseRecord } from './record.ts';
+
+export const RELEASE_NAME = 'meta.helm.sh/release-name';
+export const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
+
+export interface Stored {
+  readonly record: PullRecord | undefined;
+  readonly isDamaged: boolean;
+  /** The chart's key, in a hub's ConfigMap. */
+  readonly chartKey: string | undefined;
+}
+
+export async function readConfigMap(cluster: Cluster, place: Place): Promise<Objects['configmaps'] | undefined> {
+  const configMap = await cluster.get('configmaps', place.configMap);
+  const [owner, release] = [configMap?.metadata?.annotations?.[RELEASE_NAME], place.hub?.release?.name];
+  if (owner && release && owner !== release) {
+    throw badInput(
+      `the ConfigMap ${place.configMap} in namespace ${cluster.namespace} belongs to release ${owner}, not ${release}`,
+      'set release and namespace to what Helm is given',
+    );
+  }
+  return configMap;
+}
+
+export async function readStored(cluster: Cluster, place: Place): Promise<Stored> {
+  const configMap = await readConfigMap(cluster, place);
+  const text = configMap?.metadata?.annotations?.[annotationFor(place.id)];
+  const record = parseRecord(text);
+  const chartKey = (place.hub && configMap?.data?.[CHART_KEY]) || undefined;
+  return { record, isDamaged: text !== undefined && !record, chartKey };
+}

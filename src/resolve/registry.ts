@@ -1,0 +1,108 @@
+import { now, scoped, sleep } from '../base/async.ts';
+import { messageOf } from '../base/problem.ts';
+import { duration } from '../base/text.ts';
+import { nameOf, type Reference } from '../plan/reference.ts';
+import { authorize } from './authorize.ts';
+import type { Login } from './logins.ts';
+import { type Answer, type Ask, ask } from './wire.ts';
+
+export class RegistryError extends Error {
+  constructor(
+    readonly kind: 'image-not-found' | 'image-denied' | 'registry-unavailable',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface RegistryOptions {
+  readonly insecure: readonly string[];
+  /** How long one question may take, retries included. */
+  readonly patience: number;
+  /** Whether a connection that fails is tried again. */
+  readonly persist: boolean;
+  readonly logins: (reference: Reference, signal: AbortSignal) => Promise<readonly Login[]>;
+  readonly signal: AbortSignal;
+}
+
+const ACCEPT = [
+  'application/vnd.oci.image.index.v1+json',
+  'application/vnd.docker.distribution.manifest.list.v2+json',
+  'application/vnd.oci.image.manifest.v1+json',
+  'application/vnd.docker.distribution.manifest.v2+json',
+].join(', ');
+
+/** The OCI distribution API. A registry that was unavailable once is not asked again. */
+export class Registries {
+  private readonly unavailable = new Map<string, RegistryError>();
+  private readonly authorizations = new Map<string, string>();
+
+  constructor(private readonly options: RegistryOptions) {}
+
+  /** The answer is 2xx, or says that the method is not served. */
+  async request(method: 'GET' | 'HEAD', reference: Reference, path: string): Promise<Answer> {
+    const { registry, repository } = reference;
+    const known = this.unavailable.get(registry);
+    if (known) throw known;
+    const scheme = this.options.insecure.includes(registry) ? 'http' : 'https';
+    const url = new URL(
+      `${scheme}://${registry === 'docker.io' ? 'registry-1.docker.io' : registry}/v2/${repository}/${path}`,
+    );
+    const { patience: seconds, signal } = this.options;
+    const reason = new RegistryError('registry-unavailable', `no answer within ${duration(seconds)}`);
+    try {
+      const answer = await scoped(signal, { seconds, reason }, (own) =>
+        this.authorized({ method, url, headers: { Accept: ACCEPT } }, reference, own),
+      );
+      const { status } = answer;
+      if (status < 300 || (method === 'HEAD' && [400, 405, 501].includes(status))) return answer;
+      const kind = status === 404 ? 'image-not-found' : [401, 403].includes(status) ? 'image-denied' : reason.kind;
+      throw new RegistryError(kind, `${registry} answered ${status}`);
+    } catch (error) {
+      if (error instanceof RegistryError && error.kind === 'registry-unavailable')
+        this.unavailable.set(registry, error);
+      throw error;
+    }
+  }
+
+  private async authorized(request: Ask, reference: Reference, signal: AbortSignal): Promise<Answer> {
+    const giveUp = now() + this.options.patience;
+    const patiently = (one: Ask) => this.retrying(one, giveUp, signal);
+    const challenge = await patiently({ ...request, authorization: this.authorizations.get(nameOf(reference)) });
+    if (challenge.status !== 401 || challenge.url.origin !== request.url.origin) return challenge;
+    let best = challenge;
+    for (const login of [...(await this.options.logins(reference, signal)), undefined]) {
+      const authorization = await authorize(challenge, reference.repository, login, patiently);
+      if (!authorization) continue;
+      const answer = await patiently({ ...request, authorization });
+      if (answer.status === 404) best = answer;
+      if ([401, 403, 404].includes(answer.status)) continue;
+      this.authorizations.set(nameOf(reference), authorization);
+      return answer;
+    }
+    return best;
+  }
+
+  private async retrying(request: Ask, giveUp: number, signal: AbortSignal): Promise<Answer> {
+    for (let backoff = 0.25; ; backoff = Math.min(backoff * 2, 4)) {
+      const answer = await ask(request, signal).catch((error: unknown) => {
+        signal.throwIfAborted();
+        const isPlain = /EPROTO|wrong version number/.test(messageOf(error));
+        if (isPlain)
+          throw new RegistryError('registry-unavailable', 'it speaks plain HTTP; list it in insecure-registries');
+        if (!this.options.persist) throw new RegistryError('registry-unavailable', messageOf(error));
+        return messageOf(error);
+      });
+      const isText = typeof answer === 'string';
+      if (!isText && answer.status !== 429 && (answer.status < 500 || answer.status === 501)) return answer;
+      const pause = (!isText && answer.retryAfter) || backoff;
+      if (now() + pause >= giveUp) {
+        throw new RegistryError(
+          'registry-unavailable',
+          isText ? answer : `${request.url.host} answered ${answer.status}`,
+        );
+      }
+      await sleep(pause, signal);
+    }
+  }
+}

@@ -1,0 +1,139 @@
+import { mapLimited } from '../base/async.ts';
+import { groupBy, unique } from '../base/data.ts';
+import type { Context } from '../base/log.ts';
+import { Failure, imageProblem, type Problem } from '../base/problem.ts';
+import type { Node } from '../cluster/nodes.ts';
+import type { Settings } from '../options/table.ts';
+import { fits } from '../plan/match.ts';
+import { ARCH_LABEL } from '../plan/placement.ts';
+import { type Image, mayMove, type Plan } from '../plan/plan.ts';
+import type { Chosen } from '../plan/select.ts';
+import { currentDigest, downloadBytes, type Variant, variantsOf } from './manifests.ts';
+import { Registries, RegistryError, type RegistryOptions } from './registry.ts';
+
+type Subject = Pick<Image, 'ref' | 'reference' | 'from'>;
+
+const AUTO_PATIENCE = 5;
+const WIDTH = 8;
+const ALSO_RUNS: Readonly<Record<string, string>> = { amd64: '386', arm64: 'arm' };
+
+/** Asks registries about images, as far as `resolve-digests` says. */
+export class Resolver {
+  private readonly registries: Registries;
+  private readonly when: Settings['resolve-digests'];
+  private readonly variants = new Map<string, readonly Variant[]>();
+  private readonly warned = new Set<string>();
+
+  constructor(
+    settings: Settings,
+    logins: RegistryOptions['logins'],
+    private readonly context: Context,
+  ) {
+    this.when = settings.offline ? 'false' : settings['resolve-digests'];
+    const persist = this.when === 'true';
+    const patience = persist ? Math.max(settings['api-wait'], AUTO_PATIENCE) : AUTO_PATIENCE;
+    const insecure = settings['insecure-registries'];
+    this.registries = new Registries({ insecure, patience, persist, logins, signal: context.signal });
+  }
+
+  /** What each tag is now. `unknown` are those that were asked for in vain. */
+  async digests(needs: readonly Chosen[]): Promise<{ digests: Map<string, string>; unknown: string[] }> {
+    const isAsked = (need: Chosen) =>
+      this.when === 'auto' ? mayMove(need) : this.when === 'true' && !need.reference.digest;
+    const subjects = [...groupBy(needs.filter(isAsked), (need) => need.ref)].map(([ref, own]) => ({
+      ref,
+      reference: own[0].reference,
+      from: unique(own.map((need) => need.from)),
+    }));
+    const digests = await this.each(subjects, ({ reference }) => currentDigest(this.registries, reference));
+    return { digests, unknown: subjects.map(({ ref }) => ref).filter((ref) => !digests.has(ref)) };
+  }
+
+  /** The images whose content can be looked at. */
+  inspectable(plan: Plan): Image[] {
+    return plan.images.filter((image) => image.digest ?? (this.when === 'true' && image.reference.digest));
+  }
+
+  /** Refuses an image that has nothing for the architecture of a node that it is planned for. */
+  async checkPlatforms(plan: Plan, nodes: readonly Node[]): Promise<void> {
+    const found = await this.each(this.inspectable(plan), ({ reference, digest = reference.digest ?? '' }) =>
+      variantsOf(this.registries, reference, digest),
+    );
+    for (const [ref, variants] of found) if (variants) this.variants.set(ref, variants);
+    const problems = plan.groups.flatMap(({ placement, images }) => {
+      const matching = groupBy(
+        nodes.filter((node) => fits(placement, node)),
+        (node) => node.labels[ARCH_LABEL],
+      );
+      const wanted = unique([...matching.keys(), placement.nodeSelector[ARCH_LABEL]]).flatMap((one) => one ?? []);
+      return images.flatMap((image) => {
+        const offered = this.variants.get(image.ref)?.map((variant) => variant.architecture);
+        const missing = wanted.filter(
+          (one) => offered && !offered.includes(one) && !offered.includes(ALSO_RUNS[one] ?? one),
+        );
+        const names = missing.flatMap((one) => matching.get(one) ?? []).map((node) => node.name);
+        const detail = `it is built for ${unique(offered ?? []).join(', ') || 'no Linux platform'}, not ${missing.join(', ')}`;
+        return missing.length > 0 ? [imageProblem('wrong-platform', image, names, detail)] : [];
+      });
+    });
+    if (problems.length > 0) throw new Failure(...problems);
+  }
+
+  /** Download sizes, for an architecture if an image has it. Call `checkPlatforms` first. */
+  sizes(plan: Plan, architecture = 'amd64'): Promise<Map<string, number | undefined>> {
+    return this.each(plan.images, async ({ ref, reference }) => {
+      const variants = this.variants.get(ref) ?? [];
+      const variant = variants.find((one) => one.architecture === architecture) ?? variants[0];
+      return variant && downloadBytes(this.registries, reference, variant);
+    });
+  }
+
+  /**
+   * The architectures on which another digest is the same image. A node reports its platform's digest, or that of the
+   * first index through which it got the same content.
+   */
+  async sameOn({ ref, reference }: Image, digest: string): Promise<string[]> {
+    const own = this.variants.get(ref) ?? [];
+    const others = own.some((variant) => variant.digest === digest)
+      ? [{ digest }]
+      : await variantsOf(this.registries, reference, digest).catch((error) => {
+          if (!(error instanceof RegistryError)) throw error;
+        });
+    return own
+      .filter((variant) => others?.some((other) => other.digest === variant.digest))
+      .map((one) => one.architecture);
+  }
+
+  /** With `auto`, only an image that does not exist is a failure: the nodes may reach and sign in where we cannot. */
+  private async each<S extends Subject, T>(
+    subjects: readonly S[],
+    work: (subject: S) => Promise<T>,
+  ): Promise<Map<string, T>> {
+    const results = new Map<string, T>();
+    const problems: Problem[] = [];
+    const attempt = async (subject: S) => {
+      try {
+        results.set(subject.ref, await work(subject));
+      } catch (error) {
+        if (!(error instanceof RegistryError)) throw error;
+        const { registry } = subject.reference;
+        if (this.when === 'true' || error.kind === 'image-not-found') {
+          const problem = imageProblem(error.kind, subject, [], error.message);
+          problems.push({
+            ...problem,
+            fix: `${problem.fix}; if only the nodes can get it, set resolve-digests to false`,
+          });
+        } else if (!this.warned.has(registry)) {
+          this.warned.add(registry);
+          this.context.log.warn(
+            `${registry} did not say what ${subject.ref} is now (${error.message}), so it is pulled to be sure`,
+          );
+        }
+      }
+    };
+    const byRegistry = groupBy(subjects, (subject) => subject.reference.registry);
+    await Promise.all([...byRegistry.values()].map((own) => mapLimited(own, WIDTH, attempt)));
+    if (problems.length > 0) throw new Failure(...problems);
+    return results;
+  }
+}
