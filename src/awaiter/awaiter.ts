@@ -1,0 +1,148 @@
+import { now, scoped, sleep } from '../base/async.ts';
+import { Failure, type Problem } from '../base/problem.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { isInWaves } from '../options/settings.ts';
+import type { Settings } from '../options/table.ts';
+import type { Group, Image } from '../plan/plan.ts';
+import type { PullerRun } from '../puller/run.ts';
+import type { Hub } from '../sources/found.ts';
+import { feed, type Subject } from './feed.ts';
+import { fold } from './fold.ts';
+import { type GroupStanding, type Rules, standings } from './standing.ts';
+import { type Change, initialState, type State } from './state.ts';
+import { nextSteps, type Steps, unidentified } from './steps.ts';
+import { type NodeResult, nodeResults, progressOf } from './summary.ts';
+import { judge, unfinished } from './verdict.ts';
+
+export interface Watch extends Subject {
+  readonly groups: readonly Group[];
+  readonly rules: Rules;
+  /** Makes the pullers as they are needed. Lasting ones exist already, and are only watched. */
+  readonly maker: { readonly kind: 'run'; readonly run: PullerRun } | { readonly kind: 'lasting' };
+  readonly identify: (image: Image, digest: string) => Promise<readonly string[]>;
+}
+
+export interface Outcome {
+  /** None if it was pulled. */
+  readonly problems: readonly Problem[];
+  readonly nodes: readonly NodeResult[];
+  /** The names of each group's nodes. */
+  readonly members: ReadonlyMap<Group, readonly string[]>;
+}
+
+const TICK_SECONDS = 0.25;
+/** A verdict looks at every node, so with more of them it is asked for less often, and its share of the time stays. */
+const REST_SECONDS_A_NODE = 0.00004;
+/** After the first failure, lets other nodes and images report theirs. */
+const LINGER_SECONDS = 1;
+
+export function rulesOf(settings: Settings, hubs: readonly Hub[]): Rules {
+  return {
+    schedulingWait: settings['pod-scheduling-wait'] ?? hubs[0]?.schedulingWait ?? 10,
+    minReady: settings['min-ready'],
+    stragglerWait: settings['straggler-wait'],
+    waves: isInWaves(settings) && settings.mode === 'pull' ? settings['max-parallel-nodes'] : undefined,
+    failOnNoNodes: settings['on-no-nodes'] === 'fail',
+    helper: settings['helper-image'],
+  };
+}
+
+async function perform(
+  run: PullerRun,
+  { orders, replace, release }: Steps,
+  state: State,
+  take: (change: Change) => void,
+): Promise<void> {
+  const isAsked = orders.length > 0 && state.canReadNodes;
+  const nodes = isAsked ? [...state.nodes.values()].flatMap((node) => node.facts ?? []) : undefined;
+  for (const pod of release) take({ kind: 'released', pod });
+  for (const pod of replace) take({ kind: 'replaced', pod });
+  await Promise.all(
+    orders.map(async ({ puller, order, exists }) => {
+      // Noted first, so that a deletion that overtakes the reply is not undone by it.
+      take({ kind: 'ordered', name: puller.name, order, generation: 1 });
+      const made = await (exists ? run.change(puller, order, nodes) : run.create(puller, order, nodes));
+      if (state.pullers.get(puller.name)?.order) {
+        take({ kind: 'ordered', name: puller.name, order, generation: made?.metadata?.generation ?? 1 });
+      }
+    }),
+  );
+  await Promise.all([run.replace(replace), run.release(release)]);
+}
+
+async function watchUntilVerdict(cluster: Cluster, watch: Watch, state: State): Promise<GroupStanding[]> {
+  const { log, signal } = cluster.transport.context;
+  const { rules, maker } = watch;
+  let isStale = false;
+  let broken: { error: unknown } | undefined;
+  let wake = () => {};
+  const take = (change: Change) => {
+    fold(state, change, now());
+    isStale = true;
+    wake();
+  };
+  await feed(cluster, watch, take, (error) => {
+    broken = { error };
+    wake();
+  });
+  for (const { name, images } of maker.kind === 'lasting' ? watch.pullers : []) {
+    take({ kind: 'ordered', name, order: { images, nodes: undefined }, generation: 1 });
+  }
+
+  let [failedAt, shownAt] = [Number.POSITIVE_INFINITY, now()];
+  for (;;) {
+    signal.throwIfAborted();
+    if (broken) throw broken.error;
+    isStale = false;
+    const time = now();
+    const groups = standings(state, rules, time);
+    const verdict = judge(state, groups, rules, time);
+    if (verdict.kind === 'pulled') return groups;
+    if (verdict.kind === 'failed') {
+      failedAt = Math.min(failedAt, time);
+      const isFinal = groups.every(({ nodes }) => [...nodes.values()].every(({ kind }) => kind !== 'pending'));
+      if (isFinal || time - failedAt >= LINGER_SECONDS) throw new Failure(...verdict.problems);
+    } else {
+      failedAt = Number.POSITIVE_INFINITY;
+      if (maker.kind === 'run') await perform(maker.run, nextSteps(state, groups, rules, time), state, take);
+      for (const [image, digest] of unidentified(state)) {
+        take({ kind: 'identified', image, digest, architectures: await watch.identify(image, digest) });
+      }
+      if (time - shownAt >= TICK_SECONDS * 2) {
+        shownAt = time;
+        log.progress(progressOf(groups));
+      }
+    }
+    await sleep(state.nodes.size * REST_SECONDS_A_NODE, signal);
+    if (isStale) continue;
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, TICK_SECONDS * 1000);
+      wake = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+}
+
+/** Waits for the verdict. A failure is part of the outcome, so that the report can say how each node stood. */
+export async function awaitPull(cluster: Cluster, watch: Watch): Promise<Outcome> {
+  const state = initialState(watch.groups, watch.pullers, now());
+  const outcome = (groups: readonly GroupStanding[], problems: readonly Problem[]): Outcome => ({
+    problems,
+    nodes: nodeResults(groups),
+    members: new Map(groups.map(({ group, nodes }) => [group, [...nodes.keys()].map((node) => node.name).sort()])),
+  });
+  try {
+    const { signal } = cluster.transport.context;
+    return outcome(
+      await scoped(signal, undefined, (own) => watchUntilVerdict(cluster.withSignal(own), watch, state)),
+      [],
+    );
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    const groups = standings(state, watch.rules, now());
+    const [first] = error.problems;
+    return outcome(groups, first?.cause === 'timeout' ? unfinished(groups, first, watch.rules) : error.problems);
+  }
+}

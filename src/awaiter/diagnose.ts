@@ -1,0 +1,68 @@
+import type { ImageCause } from '../base/problem.ts';
+import { clip } from '../base/text.ts';
+
+export interface PullError {
+  /** `throttled` is the kubelet's own limit on pulls a second. */
+  readonly cause: ImageCause | 'throttled' | 'helper-failed';
+  readonly detail: string;
+}
+
+export const DISK_FULL =
+  /no space left on device|disk quota exceeded|DiskPressure|low on resource: (?:ephemeral-storage|nodefs|imagefs|inodes)/i;
+
+/**
+ * The first that matches decides. A kubelet joins the errors of all the credentials that it tried, so one that may
+ * pass comes before one that will not.
+ */
+const SIGNS: readonly (readonly [RegExp, PullError['cause']])[] = [
+  [/pull QPS exceeded/i, 'throttled'],
+  [DISK_FULL, 'disk-full'],
+  [/no match for platform|no matching manifest|no image found in (?:manifest list|image index)/i, 'wrong-platform'],
+  [
+    /\b(?:429|5\d\d) [A-Z]|toomanyrequests|too many requests|failed to do request|dial tcp|timeout|connection re(?:set|fused)|unexpected EOF/i,
+    'registry-unavailable',
+  ],
+  [
+    /code = NotFound|: not found|manifest unknown|name unknown|404 Not Found|invalid reference format|couldn't parse image/i,
+    'image-not-found',
+  ],
+  [
+    /\b40[13] [A-Z]|unauthorized|access denied|denied:|authorization failed|authentication required|no basic auth|insufficient_scope|invalid username/i,
+    'image-denied',
+  ],
+];
+
+/** Reads a container runtime's error. What is not known to be hopeless is waited for. */
+export function diagnose(message: string): PullError {
+  // An image may well be called "unauthorized" or "timeout".
+  const words = message.replace(/\\?"[^"\s]*"|\S*\/\S*[^\s:]/g, '');
+  const cause = SIGNS.find(([sign]) => sign.test(words))?.[1] ?? 'registry-unavailable';
+  const detail = message.replace(
+    /(?:Back-off pulling|Failed to pull|failed to pull and unpack) image "[^"]*": |ErrImagePull: |rpc error: code = \w+ desc = /g,
+    '',
+  );
+  // A signed address is a credential.
+  return { cause, detail: clip(detail.replace(/(https?:\/\/[^\s?"]*)\?[^\s"]*(?<!:)/g, '$1'), 500) };
+}
+
+export function isHopeless({ cause }: PullError): boolean {
+  return cause !== 'throttled' && cause !== 'registry-unavailable';
+}
+
+/** A refusal of pods may pass: another puller's pods are still ending, or the namespace is seconds old. */
+export function mayPass(refusal: string): boolean {
+  return /quota|service ?account|failed calling webhook|timeout|unavailable|too many requests/i.test(refusal);
+}
+
+export function cureFor(refusal: string): string {
+  if (/exceeded quota/.test(refusal)) {
+    return "raise the ResourceQuota, lower the container's resources in pod-overrides, or use another namespace";
+  }
+  if (/must specify|(?:minimum|maximum) \S+ usage|limit to request ratio|must be less than or equal/.test(refusal)) {
+    return 'set container.resources in pod-overrides to what the LimitRange or ResourceQuota demands';
+  }
+  if (/PodSecurity|security context constraint/.test(refusal)) {
+    return "change container.securityContext in pod-overrides, or the chart's prePuller.containerSecurityContext";
+  }
+  return 'give the pods what the server asks for with pod-overrides, or use another namespace';
+}

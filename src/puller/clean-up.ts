@@ -1,0 +1,58 @@
+import { mapLimited, now, sleep } from '../base/async.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { isForbidden } from '../cluster/errors.ts';
+import type { Objects } from '../cluster/kinds.ts';
+import { copyName, labelsOf, selectorOf, type Trace } from './names.ts';
+
+const PATIENCE_SECONDS = 3;
+
+export function unlessForbidden(error: unknown): undefined {
+  if (isForbidden(error)) return undefined;
+  throw error;
+}
+
+export async function deleteAll(
+  cluster: Cluster,
+  resource: 'daemonsets' | 'jobs',
+  labelSelector: string,
+): Promise<number> {
+  const names = await cluster.list(resource, { labelSelector }, (object) => object.metadata?.name ?? '');
+  await mapLimited(names, 16, (name) => cluster.delete(resource, name));
+  return names.length;
+}
+
+/**
+ * A pod on a dead node, or in the middle of a long pull, stays Terminating for as long as that lasts. Those that
+ * outstay a short wait are deleted without their kubelet's word. They hold nothing, so that is safe.
+ */
+export async function sweepPods(cluster: Cluster, labelSelector: string): Promise<void> {
+  const firstPage = async (fieldSelector?: string): Promise<Objects['pods'][]> =>
+    (await cluster.pages('pods', { labelSelector, fieldSelector }).next()).value?.items ?? [];
+  const giveUp = now() + PATIENCE_SECONDS;
+  let pods = await firstPage();
+  while (pods.length > 0 && now() < giveUp) {
+    await sleep(0.25, cluster.transport.context.signal);
+    pods = await firstPage();
+  }
+  if (pods.length === 0) return;
+  const stuck = [
+    ...pods.filter((pod) => pod.metadata?.deletionTimestamp),
+    ...(await firstPage('status.phase=Pending')),
+  ];
+  const names = new Set(stuck.map((pod) => pod.metadata?.name ?? ''));
+  await mapLimited([...names], 16, (name) => cluster.delete('pods', name, { gracePeriodSeconds: 0 }));
+}
+
+/** Deletes one run's objects. After a pull that every node finished, its pods can be left to end by themselves. */
+export async function cleanUp(cluster: Cluster, trace: Trace, allFinished: boolean): Promise<void> {
+  const selector = selectorOf(labelsOf(trace));
+  const copies = Array.from({ length: trace.copies }, (_, index) => copyName(trace.prefix, index));
+  // Each is tried whatever becomes of the others. What we may not delete, we may not have created, or its owner takes.
+  const results = await Promise.allSettled([
+    deleteAll(cluster, 'daemonsets', selector),
+    cluster.delete('jobs', trace.prefix).catch(unlessForbidden),
+    ...copies.map((name) => cluster.delete('secrets', name).catch(unlessForbidden)),
+  ]);
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
+  if (!allFinished) await sweepPods(cluster, selector).catch(unlessForbidden);
+}

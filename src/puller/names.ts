@@ -1,0 +1,52 @@
+import { MANAGED_BY, MANAGER } from '../cluster/kinds.ts';
+import { fingerprint } from '../plan/checksum.ts';
+import type { Image } from '../plan/plan.ts';
+
+export const ID_LABEL = 'kube-prepull/id';
+export const RUN_LABEL = 'kube-prepull/run';
+export const PULLER_LABEL = 'kube-prepull/puller';
+/** On lasting pullers' pods: changes whenever their template does. */
+export const REVISION_LABEL = 'kube-prepull/revision';
+/** What lasting pullers have in place of a run id. */
+export const LASTING = 'continuous';
+
+export const SETUP_CONTAINER = 'setup';
+export const HELPER_CONTAINER = 'helper';
+
+/** All that is needed to find and delete one run's objects. */
+export interface Trace {
+  readonly namespace: string;
+  readonly id: string;
+  readonly run: string;
+  /** The owner Job's name, and the start of every other. */
+  readonly prefix: string;
+  /** How many pull secrets were copied. */
+  readonly copies: number;
+}
+
+/** Short enough that pod names keep it whole. Ids that had to be cut stay apart by a hash. */
+export function prefixFor(id: string, ...parts: readonly string[]): string {
+  const short =
+    id.length <= 20 && !id.includes('.')
+      ? id
+      : `${id.slice(0, 13).replaceAll('.', '-')}-${fingerprint(id).slice(0, 6)}`;
+  return [MANAGER, short, ...parts].join('-');
+}
+
+export function labelsOf({ id, run }: Pick<Trace, 'id' | 'run'>): Record<string, string> {
+  return { [MANAGED_BY]: MANAGER, [ID_LABEL]: id, [RUN_LABEL]: run };
+}
+
+export function selectorOf(labels: Readonly<Record<string, string>>): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(',');
+}
+
+export function copyName(prefix: string, index: number): string {
+  return `${prefix}-secret-${index}`;
+}
+
+export function containerName(image: Image): string {
+  return `image-${image.fingerprint}`;
+}

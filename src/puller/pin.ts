@@ -1,0 +1,48 @@
+import { unique } from '../base/data.ts';
+import type { Node } from '../cluster/nodes.ts';
+import { fits } from '../plan/match.ts';
+import { equals, type Placement, type Term } from '../plan/placement.ts';
+
+const HOSTNAME = 'kubernetes.io/hostname';
+const INSTANCE_TYPE = 'node.kubernetes.io/instance-type';
+
+/** One term that takes in just the chosen nodes, if their values of a label set them apart from all others. */
+function byLabel(key: string, chosen: readonly Node[], others: readonly Node[]): Term[] | undefined {
+  const values = new Set(chosen.map((node) => node.labels[key]));
+  if (values.size === 0 || values.has(undefined) || others.some((node) => values.has(node.labels[key])))
+    return undefined;
+  return [{ matchExpressions: [{ key, operator: 'In', values: unique(values as Set<string>).sort() }] }];
+}
+
+/** Terms for exactly these nodes. A node's name takes a term each, so its hostname label is used where it can be. */
+export function pinTo(names: ReadonlySet<string>, nodes: readonly Node[]): Term[] {
+  const chosen = nodes.filter((node) => names.has(node.name));
+  return (
+    byLabel(
+      HOSTNAME,
+      chosen,
+      nodes.filter((node) => !names.has(node.name)),
+    ) ?? [...names].sort().map((name) => ({ matchFields: [equals('metadata.name', name)] }))
+  );
+}
+
+/**
+ * A DaemonSet cannot select nodes by their resources without taking those from users. For a lasting puller, this
+ * finds terms that stand in for them and, where it can, that also fit nodes yet to join.
+ */
+export function pinToResources(
+  placement: Placement,
+  nodes: readonly Node[],
+): { only: Term[] | undefined; lasts: boolean } {
+  const selected = nodes.filter((node) => fits({ ...placement, resources: [] }, node));
+  const offering = selected.filter((node) => fits(placement, node));
+  const others = selected.filter((node) => !fits(placement, node));
+  const hasSelector = Object.keys(placement.nodeSelector).length + placement.nodeSelectorTerms.length > 0;
+  if (placement.resources.length === 0 || (hasSelector && others.length === 0)) return { only: [], lasts: true };
+  const byType = byLabel(INSTANCE_TYPE, offering, others);
+  if (byType) return { only: byType, lasts: true };
+  return {
+    only: offering.length > 0 ? pinTo(new Set(offering.map((node) => node.name)), nodes) : undefined,
+    lasts: false,
+  };
+}

@@ -1,0 +1,36 @@
+import type { Group, Image, Plan } from '../plan/plan.ts';
+
+/** One DaemonSet: some or all of a group's images. */
+export interface Puller {
+  readonly name: string;
+  readonly group: Group;
+  readonly images: readonly Image[];
+}
+
+/** What a puller is asked for at present. */
+export interface Order {
+  readonly images: readonly Image[];
+  /** Undefined for every node that the placement takes in. */
+  readonly nodes: ReadonlySet<string> | undefined;
+}
+
+/** A kubelet rewrites a pod's whole status for each change, and the pod's requests must fit beside users' pods. */
+const MOST_IMAGES_IN_A_POD = 50;
+
+/** Deals each group's images over its pods, the urgent first, so that they start first and are spread evenly. */
+export function pullersFor(
+  plan: Plan,
+  podsPerNode: number,
+  nameOf: (group: Group, index: number, part: number) => string,
+  isUrgent: (image: Image) => boolean = () => true,
+): Puller[] {
+  return plan.groups.flatMap((group, index) => {
+    const ordered = [...group.images.filter(isUrgent), ...group.images.filter((image) => !isUrgent(image))];
+    const parts = Math.min(ordered.length, Math.max(podsPerNode, Math.ceil(ordered.length / MOST_IMAGES_IN_A_POD)));
+    return Array.from({ length: parts }, (_, part) => ({
+      name: nameOf(group, index, part),
+      group,
+      images: ordered.filter((_, place) => place % parts === part),
+    }));
+  });
+}

@@ -1,0 +1,116 @@
+import { asList, asMap, type Data, dig, merge } from '../base/data.ts';
+import type { Container, PodTemplate } from '../cluster/kinds.ts';
+import { bothTerms, OS_LABEL, type Placement, type Term } from '../plan/placement.ts';
+import type { Image } from '../plan/plan.ts';
+import type { PodShape } from '../sources/found.ts';
+import { containerName, HELPER_CONTAINER, SETUP_CONTAINER } from './names.ts';
+
+/** What all the pods of a run have in common. */
+export interface Style {
+  readonly helper: string;
+  readonly shape: PodShape | undefined;
+  readonly overrides: Data;
+}
+
+export interface Pod {
+  readonly labels: Readonly<Record<string, string>>;
+  readonly images: readonly Image[];
+  readonly placement: Placement;
+  /** Narrows the placement, whatever the overrides say. */
+  readonly only: readonly Term[];
+  readonly secrets: readonly string[];
+  readonly isGated: boolean;
+}
+
+/** No image has anything of its own below /dev, where a file or link would keep the container from starting. */
+const FOLDER = '/dev/kube-prepull';
+const SLEEPER = `${FOLDER}/sleep`;
+const NOBODY = 65534;
+
+const NO_SIDECARS = {
+  labels: { 'sidecar.istio.io/inject': 'false', 'kuma.io/sidecar-injection': 'disabled' },
+  annotations: {
+    'sidecar.istio.io/inject': 'false',
+    'linkerd.io/inject': 'disabled',
+    'consul.hashicorp.com/connect-inject': 'false',
+  },
+};
+
+function container({ shape, overrides }: Style, own: Container, memory: string): Container {
+  const restricted = {
+    runAsNonRoot: true,
+    runAsUser: NOBODY,
+    runAsGroup: NOBODY,
+    allowPrivilegeEscalation: false,
+    readOnlyRootFilesystem: true,
+    capabilities: { drop: ['ALL'] },
+    seccompProfile: { type: 'RuntimeDefault' },
+  };
+  // No CPU limit: a small one slows each container's start by seconds.
+  const tiny = { requests: { cpu: '1m', memory: '8Mi' }, limits: { memory } };
+  const common = {
+    // The image's own may not exist.
+    workingDir: '/',
+    resources: shape && Object.keys(shape.resources).length > 0 ? shape.resources : tiny,
+    securityContext: merge(restricted, shape?.securityContext ?? {}),
+  };
+  return { ...merge(common, asMap(overrides.container)), ...own };
+}
+
+function sleeping(style: Style, name: string, image: string, refresh: boolean): Container {
+  const volumeMounts = [{ name: 'sleeper', mountPath: FOLDER, readOnly: true }];
+  const imagePullPolicy = refresh ? 'Always' : 'IfNotPresent';
+  return container(style, { name, image, imagePullPolicy, command: [SLEEPER, '2147483647'], volumeMounts }, '16Mi');
+}
+
+/** An init container copies a static sleeper into a volume, and each image runs that and nothing of its own. */
+export function podTemplate(style: Style, pod: Pod): PodTemplate {
+  const { helper, shape, overrides } = style;
+  const { nodeSelector, nodeSelectorTerms, tolerations } = pod.placement;
+  const metadata = merge(
+    merge(NO_SIDECARS, { labels: shape?.labels ?? {}, annotations: shape?.annotations ?? {} }),
+    asMap(overrides.metadata),
+  );
+  const changes = asMap(overrides.spec);
+  const spec = merge(
+    {
+      automountServiceAccountToken: false,
+      enableServiceLinks: false,
+      // With none, deleting a pod that has only just started can crash the kubelet.
+      terminationGracePeriodSeconds: 1,
+      priorityClassName: shape?.priorityClass,
+      nodeSelector: { ...nodeSelector, [OS_LABEL]: 'linux' },
+    },
+    changes,
+  );
+  const required = 'requiredDuringSchedulingIgnoredDuringExecution';
+  const theirs = asList(dig(changes, 'affinity', 'nodeAffinity', required, 'nodeSelectorTerms')) as Term[];
+  const terms = bothTerms(bothTerms(nodeSelectorTerms, theirs), pod.only);
+  const affinity = terms.length > 0 ? { affinity: { nodeAffinity: { [required]: { nodeSelectorTerms: terms } } } } : {};
+  const setup = {
+    name: SETUP_CONTAINER,
+    image: helper,
+    imagePullPolicy: 'IfNotPresent',
+    command: ['/bin/cp', '/bin/sleep', SLEEPER],
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+    volumeMounts: [{ name: 'sleeper', mountPath: FOLDER }],
+  };
+  return {
+    metadata: merge(metadata, { labels: pod.labels }),
+    spec: {
+      ...merge(spec, {
+        ...affinity,
+        tolerations: [...tolerations, ...asList(changes.tolerations)],
+        imagePullSecrets: [...pod.secrets.map((name) => ({ name })), ...asList(changes.imagePullSecrets)],
+      }),
+      schedulingGates: pod.isGated ? [{ name: 'kube-prepull/wave' }] : undefined,
+      volumes: [{ name: 'sleeper', emptyDir: {} }],
+      initContainers: [container(style, setup, '64Mi')],
+      containers: [
+        ...pod.images.map((image) => sleeping(style, containerName(image), image.ref, image.refresh)),
+        // A kubelet reports a failed pull at once only if some container starts after it.
+        sleeping(style, HELPER_CONTAINER, helper, false),
+      ],
+    },
+  };
+}
