@@ -1,0 +1,130 @@
+# Generated from src/options/table.ts by `npm run generate`.
+name: kube-prepull
+description: Pulls a deploy's images onto the Kubernetes nodes that will run them, unless they have not changed.
+branding:
+  icon: download-cloud
+  color: blue
+inputs:
+  mode:
+    description: 'What to do: pull, plan, continuous, remove or rbac. Default: pull.'
+  images:
+    description: Image references, for every Linux node that node-selector and tolerations allow. One a line.
+  chart:
+    description: 'A Helm chart: a directory, archive, repository chart or oci:// address. Needs release.'
+  release:
+    description: The Helm release name.
+  chart-repo:
+    description: The chart's repository.
+  chart-version:
+    description: The chart's version.
+  values:
+    description: Helm values files, in order; - is standard input. One a line.
+  set:
+    description: Values, as for Helm's --set. One a line.
+  set-string:
+    description: Values, as for Helm's --set-string. One a line.
+  helm-args:
+    description: More arguments for helm template, split into words as a shell would. One a line.
+  helm-path:
+    description: 'The Helm program to run. Default: helm.'
+  manifests:
+    description: YAML or JSON files, directories or globs; - is standard input. One a line.
+  include:
+    description: Pull only images that match one of these; * crosses /. One a line.
+  exclude:
+    description: Leave out images that match one of these. One a line.
+  ignore-kinds:
+    description: Kinds of object not to read. One a line.
+  workloads:
+    description: 'auto: of a rendering with a JupyterHub, only what users'' pods need. all: every workload. Default: auto.'
+  placement:
+    description: >-
+      workload: each image goes where its pods can land. hook: all of a hub's go where the chart's own puller would.
+      Default: workload.
+  node-selector:
+    description: Narrows every group, in the syntax of kubectl -l. One a line.
+  tolerations:
+    description: 'Added to every group: key[=value][:Effect], or * for every taint. One a line.'
+  image-pull-secrets:
+    description: Pull secrets in the namespace, added to those that the sources give. One a line.
+  pod-overrides:
+    description: Merged into the puller's pod template; its container key applies to each container.
+  helper-image:
+    description: 'A static busybox that supplies the sleeper. Set it to use a mirror. Default: busybox:1.37.0-musl, by digest.'
+  kubeconfig:
+    description: 'A kubeconfig''s path, or its content, plain or base64. Default: as kubectl.'
+  context:
+    description: 'The kubeconfig context. Default: as kubectl.'
+  namespace:
+    description: 'Where the puller runs and the record is kept. Default: as kubectl.'
+  create-namespace:
+    description: 'Create the namespace if it is missing. Default: false.'
+  api-wait:
+    description: 'How long an unreachable API server is retried. Default: 30s.'
+  wait-for-jobs:
+    description: Label selectors of Jobs that must complete first. A failed Job, or no match, fails the run. One a line.
+  gate:
+    description: >-
+      checksum: skip what is recorded. chart: go by the JupyterHub chart's key alone. nodes: pull what each node
+      lacks. off: always pull. Default: checksum, or off if the chart sets pullOnlyOnChanges to false.
+  id:
+    description: 'Tells apart several uses in one namespace. Default: the release, else default.'
+  configmap:
+    description: 'The ConfigMap that holds the record. Default: the hub''s, else kube-prepull.'
+  resolve-digests:
+    description: >-
+      Ask the registry what a tag is now, so that a moved tag is a change: true, false, or auto for latest and
+      Always images. Default: auto.
+  insecure-registries:
+    description: Registries to ask over plain HTTP. One a line.
+  offline:
+    description: 'For plan: ask no cluster or registry. Default: false.'
+  timeout:
+    description: 'For the whole run. Default: 30m.'
+  pod-scheduling-wait:
+    description: 'After it, a node that cannot take the pod is excused; or never. Default: the chart''s value, else 10s.'
+  min-ready:
+    description: 'Once this share or count of a group''s nodes is ready, the rest get straggler-wait. Default: 100%.'
+  straggler-wait:
+    description: >-
+      How long the rest get after min-ready, and how long a node that makes no progress holds up a wave. Default:
+      5m.
+  pods-per-node:
+    description: 'More than one helps kubelets that pull in parallel. Default: 1.'
+  max-parallel-nodes:
+    description: 'The count or share of nodes that pull at once. Default: all.'
+  on-no-nodes:
+    description: 'When a group matches no node: warn or fail. Default: warn.'
+  fail-on-error:
+    description: 'If false, a failed pull is a warning. Bad input still fails. Default: true.'
+  report:
+    description: Where to write the JSON report; - is standard output.
+  service-account:
+    description: 'For rbac: the ServiceAccount to create and bind. Default: kube-prepull.'
+  rbac-for:
+    description: 'For rbac: the mode to grant. Default: pull.'
+outputs:
+  result:
+    description: pulled, skipped, planned, installed, removed or failed.
+  changed:
+    description: true if a checksum differed from the record, else false. Empty where no record was read.
+  checksum:
+    description: The plan's checksum.
+  previous-checksum:
+    description: The checksum in the record before this run.
+  chart-checksum:
+    description: The JupyterHub chart's own checksum of its hook puller.
+  images:
+    description: A JSON array of the normalised references.
+  pinned-images:
+    description: A JSON object from each reference whose digest is known to name@digest.
+  nodes-ready:
+    description: How many nodes showed all of their images.
+  nodes-total:
+    description: How many nodes were waited for.
+  report:
+    description: The path of the JSON report.
+runs:
+  using: node24
+  main: dist/action.js
+  post: dist/action.js

@@ -1,0 +1,25 @@
+import { VERSION } from './base/version.ts';
+import { execute } from './modes/execute.ts';
+import { readArguments } from './options/argv.ts';
+import { helpText } from './options/help.ts';
+import { readSettings } from './options/settings.ts';
+import { terminalScreen } from './report/terminal.ts';
+
+async function main(argv: readonly string[]): Promise<number> {
+  // A reader that leaves early, such as `head`, must not stop the run before it has cleaned up.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  const wantsHelp = argv[0] === 'help' || argv.includes('--help') || argv.includes('-h');
+  if (wantsHelp || (argv.length === 1 && argv[0] === '--version')) {
+    process.stdout.write(wantsHelp ? helpText() : `${VERSION}\n`);
+    return 0;
+  }
+  const { given, mistake } = readArguments(argv);
+  const reportPath = given.get('report')?.at(-1)?.trim() || undefined;
+  const screen = terminalScreen(process.stderr, reportPath === '-' ? process.stderr : process.stdout, process.env);
+  const { exitCode } = await execute({ settings: () => readSettings(given, mistake), reportPath, screen });
+  return exitCode;
+}
+
+void main(process.argv.slice(2)).then((code) => {
+  process.exitCode = code;
+});

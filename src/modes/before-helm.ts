@@ -1,0 +1,51 @@
+import { badInput } from '../base/problem.ts';
+import { capabilities } from '../cluster/capabilities.ts';
+import { flagWords, type HelmFlag } from '../options/helm-flags.ts';
+import { readSettings } from '../options/settings.ts';
+import { readVariables } from '../options/variables.ts';
+import type { Screen } from '../report/screen.ts';
+import { runHelm } from '../sources/helm/run.ts';
+import { clusterFlags, type Deploy, optionsOf, overridesOf, renderingFlags, reusedValues } from '../stand-in/deploy.ts';
+import type { Streams } from '../stand-in/streams.ts';
+import { execute } from './execute.ts';
+import { clusterOf } from './prepare.ts';
+import type { Run } from './run.ts';
+
+/** The flags that make `helm template` start from the installed release, as an upgrade does. */
+async function installedFlags(deploy: Deploy, helm: string, streams: Streams, { signal }: Run): Promise<HelmFlag[]> {
+  if (deploy.command !== 'upgrade' || !deploy.release) return [];
+  const reused = reusedValues(deploy);
+  const flags = ['--output=yaml', ...(reused === 'all' ? ['--all'] : []), ...flagWords(clusterFlags(deploy))];
+  const { code, stdout, stderr } = await runHelm(helm, ['get', 'values', ...flags, '--', deploy.release], signal);
+  if (code !== 0 && /release: not found/.test(stderr)) return [];
+  if (code !== 0)
+    throw badInput(
+      `Helm cannot read the values of release ${deploy.release}`,
+      `see why with helm get values ${deploy.release}`,
+    );
+  const values = reused === 'none' ? [] : [{ name: 'values', value: streams.file('installed-values', stdout) }];
+  return [{ name: 'is-upgrade', value: undefined }, ...values];
+}
+
+/** Runs our mode for exactly what a Helm call will deploy, and returns the exit code. */
+export async function beforeHelm(deploy: Deploy, helm: string, streams: Streams, screen: Screen): Promise<number> {
+  const { given, mistake } = readVariables(process.env);
+  for (const [name, value] of Object.entries(optionsOf(deploy, process.env))) if (value) given.set(name, [value]);
+  const own = renderingFlags(deploy).map((flag) => streams.fromCopies(flag));
+  const { exitCode } = await execute({
+    settings: () => readSettings(given, mistake),
+    async complete(run) {
+      const { version, apis } = await capabilities(clusterOf(run));
+      const cluster = [
+        { name: 'kube-version', value: version },
+        { name: 'api-versions', value: apis.join(',') },
+      ];
+      const flags = [...(await installedFlags(deploy, helm, streams, run)), ...cluster, ...own];
+      return { ...run.settings, 'helm-path': helm, 'helm-args': [...flagWords(flags), ...run.settings['helm-args']] };
+    },
+    reportPath: given.get('report')?.[0],
+    screen,
+    host: { overrides: overridesOf(deploy, process.env), allowsNoImages: true },
+  });
+  return exitCode;
+}

@@ -1,0 +1,41 @@
+import { imagesOf, type Report } from './report.ts';
+
+interface Output {
+  readonly help: string;
+  readonly of: (report: Report, path: string) => unknown;
+}
+
+function pinned(report: Report): Record<string, string> {
+  return Object.fromEntries(
+    imagesOf(report).flatMap(({ ref, digest }) => {
+      const [named = '', own = digest] = ref.split('@');
+      return own ? [[ref, `${named.replace(/:[^:/]*$/, '')}@${own}`]] : [];
+    }),
+  );
+}
+
+/** The action's outputs, and the reusable workflow's. Null is given out as the empty text. */
+export const OUTPUTS: Readonly<Record<string, Output>> = {
+  result: { help: 'pulled, skipped, planned, installed, removed or failed.', of: (report) => report.result },
+  changed: {
+    help: 'true if a checksum differed from the record, else false. Empty where no record was read.',
+    of: (report) => report.changed,
+  },
+  checksum: { help: "The plan's checksum.", of: (report) => report.checksum },
+  'previous-checksum': { help: 'The checksum in the record before this run.', of: (report) => report.previousChecksum },
+  'chart-checksum': {
+    help: "The JupyterHub chart's own checksum of its hook puller.",
+    of: (report) => report.chartChecksum,
+  },
+  images: {
+    help: 'A JSON array of the normalised references.',
+    of: (report) => imagesOf(report).map(({ ref }) => ref),
+  },
+  'pinned-images': { help: 'A JSON object from each reference whose digest is known to name@digest.', of: pinned },
+  'nodes-ready': {
+    help: 'How many nodes showed all of their images.',
+    of: (report) => report.nodes.filter(({ state }) => state === 'ready').length,
+  },
+  'nodes-total': { help: 'How many nodes were waited for.', of: (report) => report.nodes.length },
+  report: { help: 'The path of the JSON report.', of: (_, path) => path },
+};

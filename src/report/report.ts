@@ -1,0 +1,92 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { NodeResult } from '../awaiter/summary.ts';
+import { badInput, type Cause, messageOf, type Problem } from '../base/problem.ts';
+import { plain, quote } from '../base/text.ts';
+import type { LeftOut } from '../plan/need.ts';
+import type { Placement } from '../plan/placement.ts';
+
+export interface ReportImage {
+  readonly ref: string;
+  readonly from: readonly string[];
+  readonly digest: string | null;
+  /** Whether the record lacks it; null where no record was looked for. */
+  readonly new: boolean | null;
+  readonly bytes: number | null;
+}
+
+export interface ReportGroup {
+  readonly images: readonly ReportImage[];
+  readonly placement: Placement;
+  /** Null where the nodes were not looked at. */
+  readonly nodes: readonly string[] | null;
+}
+
+export interface ReportProblem {
+  readonly cause: Cause;
+  readonly image: string | null;
+  readonly from: readonly string[];
+  readonly nodes: readonly string[];
+  readonly message: string;
+  readonly fix: string;
+}
+
+/** Fields may be added, but none is removed or changes its meaning. */
+export interface Report {
+  readonly format: 1;
+  readonly result: 'pulled' | 'skipped' | 'planned' | 'installed' | 'removed' | 'failed';
+  readonly changed: boolean | null;
+  readonly reason: string;
+  readonly checksum: string | null;
+  readonly previousChecksum: string | null;
+  readonly chartChecksum: string | null;
+  readonly groups: readonly ReportGroup[];
+  readonly leftOut: readonly LeftOut[];
+  readonly nodes: readonly NodeResult[];
+  readonly problems: readonly ReportProblem[];
+  readonly warnings: readonly string[];
+  readonly seconds: number;
+}
+
+export const BLANK: Report = {
+  format: 1,
+  result: 'failed',
+  changed: null,
+  reason: '',
+  checksum: null,
+  previousChecksum: null,
+  chartChecksum: null,
+  groups: [],
+  leftOut: [],
+  nodes: [],
+  problems: [],
+  warnings: [],
+  seconds: 0,
+};
+
+export function reportProblem({ cause, image, from = [], nodes = [], message, detail, fix }: Problem): ReportProblem {
+  return { cause, image: image ?? null, from, nodes, message: detail ? `${message}: ${detail}` : message, fix };
+}
+
+/** Each image once. */
+export function imagesOf(report: Report): ReportImage[] {
+  const all = report.groups.flatMap((group) => group.images);
+  return [...new Map(all.map((image) => [image.ref, image])).values()].sort((a, b) => (a.ref < b.ref ? -1 : 1));
+}
+
+/** Every text is made plain, as a report is often printed in a log. */
+export function reportJson(report: Report): string {
+  return `${JSON.stringify(report, (_, value) => (typeof value === 'string' ? plain(value) : value), 2)}\n`;
+}
+
+export function writeReport(path: string, json: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, json);
+  } catch (error) {
+    throw badInput(
+      `report: ${quote(path)} cannot be written: ${messageOf(error)}`,
+      'name a file in a folder that may be written to',
+    );
+  }
+}

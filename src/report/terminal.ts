@@ -1,0 +1,49 @@
+import type { GroupProgress } from '../base/log.ts';
+import { clip } from '../base/text.ts';
+import type { Screen } from './screen.ts';
+
+type Stream = Pick<NodeJS.WriteStream, 'write' | 'isTTY' | 'columns'>;
+
+const BAR_WIDTH = 20;
+const MOST_BARS = 10;
+const STYLES = { bold: 1, red: 31, green: 32, yellow: 33 };
+
+function bar({ label, ready, excused, total }: GroupProgress): string {
+  const cells = (amount: number) => Math.floor((BAR_WIDTH * amount) / Math.max(total, 1));
+  const filled = '█'
+    .repeat(cells(ready))
+    .padEnd(cells(ready + excused), '▒')
+    .padEnd(BAR_WIDTH, '░');
+  return `${filled} ${ready}/${total} ${label}`;
+}
+
+/** Progress goes to `status`, and a mode's product to `product`. Only a terminal gets colour and redrawn bars. */
+export function terminalScreen(status: Stream, product: Stream, env: NodeJS.ProcessEnv): Screen {
+  const isLive = Boolean(status.isTTY) && env.TERM !== 'dumb';
+  const paint = (style: keyof typeof STYLES, text: string) =>
+    isLive && !env.NO_COLOR ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text;
+  let drawn = 0;
+  const write = (lines: readonly string[], stream = status) => {
+    if (drawn > 0) status.write(`\x1b[${drawn}A\x1b[J`);
+    drawn = 0;
+    stream.write(lines.map((line) => `${line}\n`).join(''));
+  };
+  return {
+    phase: () => {},
+    info: (line) => write([line]),
+    warn: ([first, ...rest]) => write([`${paint('yellow', 'warning:')} ${first}`, ...rest]),
+    error: ([first, ...rest]) => write([`${paint('red', 'error:')} ${first}`, ...rest]),
+    print: (lines) => write(lines, product),
+    verdict: (line, isGood) => write([paint('bold', paint(isGood ? 'green' : 'red', line))]),
+    live: isLive
+      ? ({ groups, line }) => {
+          // A line that wrapped would throw off the count of lines to erase.
+          const width = (status.columns || 80) - 1;
+          const wrapped = (line.match(new RegExp(`.{1,${width}}`, 'g')) ?? []).slice(0, 3);
+          const lines = [...groups.slice(0, MOST_BARS).map((group) => clip(bar(group), width)), ...wrapped];
+          write(lines);
+          drawn = lines.length;
+        }
+      : undefined,
+  };
+}
