@@ -1,0 +1,22 @@
+import { exitDelay } from './exit-delay.js';
+import { largeImage } from './large-image.js';
+import { manifests } from './manifests.js';
+import { manyImages } from './many-images.js';
+import { oneChanged } from './one-changed.js';
+import { parallelPulls } from './parallel-pulls.js';
+import { scaleReplayed, scaleSimulated } from './scale.js';
+import { unchangedChart, unchangedImages } from './unchanged.js';
+
+/** Those that need no lab come before it starts. The simulated nodes come last, since they stay. */
+export const CASES = [
+  manifests,
+  scaleReplayed,
+  unchangedImages,
+  unchangedChart,
+  oneChanged,
+  exitDelay,
+  manyImages,
+  largeImage,
+  parallelPulls,
+  scaleSimulated,
+];

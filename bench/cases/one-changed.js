@@ -1,0 +1,61 @@
+import { apiClient } from '../lib/api.js';
+import { prepareHook, upgrade, valuesFor } from '../lib/hub.js';
+import { checkingStores, newImages, pull, settle, until, useNodes } from '../lib/nodes.js';
+import { medians } from '../lib/sample.js';
+import { time } from '../lib/table.js';
+
+async function areListed(images) {
+  const { items } = await apiClient().send('GET', '/api/v1/nodes');
+  return items.every(({ status }) =>
+    images.every((image) => status.images?.some(({ names }) => names?.includes(image))),
+  );
+}
+
+export const oneChanged = {
+  name: 'one-changed',
+  about: "1 of 20 images changed on 3 nodes, against the chart's hook",
+  needs: ['chart', 'awaiter'],
+  runs: 3,
+  async measure({ runs, ...given }) {
+    await useNodes([1, 2, 3]);
+    const { chart, awaiterImage } = await prepareHook(given.chart, given.awaiter);
+    // The hook needs a shell. A node's status lists only its largest images, so these are larger than the changing one.
+    const kept = await newImages(19, { shell: true, mb: 0.1 });
+    const change = async () => {
+      const fresh = await newImages(1, { shell: true });
+      const images = [...fresh, ...kept];
+      return { hub: { chart, release: 'changed', values: valuesFor(images) }, images, fresh };
+    };
+    const ours = async (gate) => {
+      const { hub, ...expected } = await change();
+      return (await pull({ ...hub, gate }, expected)).seconds;
+    };
+
+    await pull({ images: [...kept, awaiterImage] });
+    await upgrade((await change()).hub, { hook: false });
+    await ours('checksum');
+    const found = await medians(runs, async () => {
+      const { hub, ...expected } = await change();
+      const withHook = (await checkingStores(expected, () => upgrade(hub, { hook: true }))).seconds;
+      const next = await change();
+      await settle();
+      const without = (await upgrade(next.hub, { hook: false })).seconds;
+      const checksum = await ours('checksum');
+      await until("the nodes' status has caught up", () => areListed(kept));
+      return { withHook, without, peer: withHook - without, checksum, nodes: await ours('nodes') };
+    });
+
+    const row = (title, seconds, factor) => ({
+      title,
+      ours: time(seconds),
+      other: `the chart's hook: ${time(found.peer)}`,
+      ratio: found.peer / seconds,
+      target: `at least ${factor} times faster`,
+      met: found.peer / seconds >= factor,
+    });
+    return [
+      row('20 images, 1 changed, 3 nodes', found.checksum, 4),
+      row('The same with `gate: nodes`', found.nodes, 8),
+    ];
+  },
+};
