@@ -46,6 +46,28 @@ test('rides out an API server that is not up yet, and then restarts mid-pull', a
   await expectPulled(scene, await started.done, work);
 });
 
+test('rides out the 403s of a restarted API server that has not read its roles yet', async ({ scene }) => {
+  const [proxy, registry] = await Promise.all([apiProxy(scene), registryProxy(scene)]);
+  const work = await scene.work({ registry: registry.address });
+  registry.hold();
+  const started = scene.startCli({ ...work.options, kubeconfig: proxy.kubeconfig });
+  await registry.holding(scene.node);
+
+  proxy.stop();
+  await started.says(/ECONNREFUSED|refused/i);
+  let backAt;
+  proxy.intercept = ({ at }) => {
+    backAt ??= at;
+    return at - backAt < 2000 ? faults.status(403) : undefined;
+  };
+  await proxy.start();
+  registry.release();
+
+  const run = await started.done;
+  await expectPulled(scene, run, work);
+  expect(run.report.warnings).toEqual([]);
+});
+
 test('an API server that stays down fails the run after api-wait', async ({ scene }) => {
   const proxy = await apiProxy(scene);
   const work = await scene.work();

@@ -28,8 +28,8 @@ test.for([
   const run = await started.done;
 
   expect(run.endedAt - sentAt).toBeLessThan(5000);
-  registry.release();
   await expectFailed(scene, run, hub, 'interrupted', { code });
+  registry.release();
   expect(await hub.deploy()).toEqual({ ranHook: true });
 });
 

@@ -73,11 +73,9 @@ test.for([
   const started = scene.startCli(work.options);
   await registry.holding(node.name);
   await harm(node);
-  const run = await started.done;
 
-  // Only its own kubelet can finish the deletion of a pod.
+  await expectPulled(scene, await started.done, work, { without: [node.name] });
   registry.release();
   await node.start();
-  await expectPulled(scene, run, work, { without: [node.name] });
   await expectPulled(scene, await scene.cli(work.options), work);
 });

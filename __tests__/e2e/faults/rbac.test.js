@@ -11,7 +11,9 @@ import {
   tokenFor,
 } from '../harness/index.js';
 
-const OPTIONAL = ['nodes', 'events', 'jobs'];
+const OPTIONAL = ['nodes', 'events', 'jobs', 'priorityclasses'];
+const lacking = (resource) => expect.stringMatching(new RegExp(`not allowed to \\w+ ${resource}`));
+const isOptional = ({ resources }) => resources.every((name) => OPTIONAL.includes(name));
 
 /** A first install with a private image and a PriorityClass, which needs the most rights. */
 function demandingHub(scene) {
@@ -30,12 +32,12 @@ async function printed(scene, work) {
 
 const rulesOf = (manifests) => manifests.flatMap(({ rules }) => rules ?? []);
 
-/** Creates the objects, less one rule, and gives the options of a run as their ServiceAccount. */
-async function grant(scene, work, manifests, removed) {
+/** Creates the objects, less the `removed` rules, and gives the options of a run as their ServiceAccount. */
+async function grant(scene, work, manifests, removed = []) {
   for (const manifest of manifests) {
     const resource = `${manifest.kind.toLowerCase()}s`;
     const place = manifest.kind.startsWith('Cluster') ? cluster : scene.objects;
-    await place.create(resource, { ...manifest, rules: manifest.rules?.filter((rule) => rule !== removed) });
+    await place.create(resource, { ...manifest, rules: manifest.rules?.filter((rule) => !removed.includes(rule)) });
     if (place === cluster) scene.defer(() => cluster.delete(resource, manifest.metadata.name));
   }
   const token = await tokenFor(scene.namespace, 'kube-prepull');
@@ -52,7 +54,7 @@ test.for([
   const run = await scene.cli(options);
 
   await expectPulled(scene, run, work);
-  expect(run.report.warnings.filter((warning) => /may not|forbidden|rbac/i.test(warning))).toEqual([]);
+  expect(run.report.warnings.filter((warning) => /not allowed/i.test(warning))).toEqual([]);
   expectSkipped(await scene.cli(options));
   await expectPulled(scene, await scene.cli({ ...options, gate: 'off' }), work);
 });
@@ -67,17 +69,29 @@ test('each rule is needed: without it a run fails, or works and says what it los
     count = rulesOf(manifests).length;
     const resource = new RegExp(rule.resources.join('|'), 'i');
 
-    const run = await scene.cli(await grant(scene, hub, manifests, rule));
+    const run = await scene.cli(await grant(scene, hub, manifests, [rule]));
 
-    if (rule.resources.every((name) => OPTIONAL.includes(name))) {
+    if (isOptional(rule)) {
       await expectPulled(scene, run, hub);
-      expect(run.report.warnings, JSON.stringify(rule)).toContainEqual(expect.stringMatching(resource));
+      expect(run.report.warnings, JSON.stringify(rule)).toContainEqual(lacking(rule.resources[0]));
     } else {
       expect(run.report.result, `without ${JSON.stringify(rule)}`).toBe('failed');
       const { message } = await expectFailed(scene, run, hub, 'forbidden');
       for (const words of [resource, new RegExp(rule.verbs.join('|')), scene.namespace]) expect(message).toMatch(words);
     }
   }
+});
+
+test('without nodes, events and Jobs together it still pulls, and still finds a missing tag', async ({ scene }) => {
+  const work = await scene.work();
+  const manifests = await printed(scene, work);
+  const options = await grant(scene, work, manifests, rulesOf(manifests).filter(isOptional));
+
+  await expectFailed(scene, await scene.cli({ ...options, images: scene.reference() }), work, 'image-not-found');
+  const run = await scene.cli(options);
+
+  await expectPulled(scene, run, work);
+  for (const name of ['nodes', 'events', 'jobs']) expect(run.report.warnings).toContainEqual(lacking(name));
 });
 
 test('an account with no rights is told the verb, the resource and the namespace', async ({ scene }) => {

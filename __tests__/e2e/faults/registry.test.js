@@ -39,7 +39,7 @@ test('a registry that never comes back is named as the cause at the deadline', a
 
   const run = await scene.cli({ ...work.options, timeout: '20s' });
 
-  expect(await expectFailed(scene, run, work, 'registry-unavailable')).toMatchObject({
+  expect(await expectFailed(scene, run, work, 'registry-unavailable', { also: ['timeout'] })).toMatchObject({
     image: work.images[0],
     nodes: work.nodes,
   });

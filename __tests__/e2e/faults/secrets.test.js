@@ -23,6 +23,18 @@ function expectNoSecrets(scene, { output, outputs, summary, report }) {
   }
 }
 
+const MARKUP = '\n::notice::injected\r::notice::injected ##[warning]injected \u001b[2J<img src=x>';
+
+/** The text around `MARKUP` is shown, and none of `MARKUP` would be obeyed. */
+function expectInert({ output, summary }, text) {
+  expect(output).toContain(text);
+  expect(output).not.toMatch(/^\s*::notice|##\[warning\]/m);
+  expect(output).not.toContain('\u001b[2J');
+  if (summary === undefined) return;
+  expect(summary).toContain(text);
+  expect(summary).not.toContain('<img');
+}
+
 function chartWith(scene, template) {
   const chart = scene.path('chart');
   cpSync(FIXTURE_CHART, chart, { recursive: true });
@@ -83,23 +95,26 @@ test.for([
   }
 });
 
+test("an image's name cannot become a workflow command, HTML or a terminal escape", async ({ scene }) => {
+  const containers = [{ name: 'app', image: `registry.test/app${MARKUP}` }];
+  const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'app' }, spec: { containers } };
+
+  const run = await scene.action({ manifests: scene.file('pod.json', pod) });
+
+  await expectFailed(scene, run, {}, 'bad-input');
+  expectInert(run, 'registry.test/app');
+});
+
 test("a server's message cannot become a workflow command, HTML or a terminal escape", async ({ scene }) => {
-  await requireTeamLabel(
-    scene,
-    'no team\n::notice::injected\r::notice::injected ##[warning]injected \u001b[2J<img src=x>',
-  );
+  await requireTeamLabel(scene, `no team${MARKUP}`);
   const work = await scene.work();
 
   const [action, cli] = [await scene.action(work.options), await scene.cli(work.options)];
 
   for (const run of [action, cli]) {
     await expectFailed(scene, run, work, 'pods-rejected');
-    expect(run.output).toContain('no team');
-    expect(run.output).not.toMatch(/^\s*::notice|##\[warning\]/m);
-    expect(run.output).not.toContain('\u001b[2J');
+    expectInert(run, 'no team');
   }
-  expect(action.summary).toContain('no team');
-  expect(action.summary).not.toContain('<img');
 });
 
 test('no input reaches a shell', async ({ scene }) => {

@@ -11,8 +11,8 @@ test('once min-ready is met, a slow node gets straggler-wait, and the next run t
 
   const run = await scene.cli({ ...work.options, 'min-ready': 2, 'straggler-wait': '5s' });
 
-  registry.release();
   await expectPulled(scene, run, work, { without: [scene.node] });
+  registry.release();
   const lastReady = Math.max(
     ...run.report.nodes.filter(({ state }) => state === 'ready').map(({ seconds }) => seconds),
   );
@@ -43,7 +43,6 @@ test('a stalled pull is reported as it goes on, and the timeout lists what is un
   // Longer than the silence that the harness allows.
   const run = await scene.cli({ ...work.options, timeout: '45s' });
 
-  registry.release();
   const problem = await expectFailed(scene, run, work, 'timeout');
   expect(problem.nodes).toEqual([scene.node]);
   expect(JSON.stringify(problem)).toContain(work.images[0]);

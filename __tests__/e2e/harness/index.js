@@ -26,9 +26,9 @@ export const test = base.extend({
       scenes.push(scene);
       return scene.open();
     });
+    const [error] = task.result?.errors ?? [];
+    if (error && scenes.length > 0) error.message += `\n\n${scenes.at(-1).transcript().slice(-8000)}`;
     for (const scene of scenes) {
-      const [error] = task.result?.errors ?? [];
-      if (error) error.message += `\n\n${scene.transcript().slice(-8000)}`;
       await scene.close();
     }
   },

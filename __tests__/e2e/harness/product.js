@@ -7,7 +7,12 @@ import { ROOT } from './names.js';
 
 const given = (options) => Object.entries(options).filter(([, value]) => value !== undefined);
 const asText = (value) => (typeof value === 'object' ? JSON.stringify(value) : String(value));
-const readReport = (path) => (path && existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined);
+
+/** A run that is killed leaves no report, or an empty file. */
+function readReport(path) {
+  const text = path && existsSync(path) && readFileSync(path, 'utf8');
+  return text ? JSON.parse(text) : undefined;
+}
 
 /** Adds to what a process resolves to. A test that never awaits it has failed already, for a better reason. */
 function finishing(started, more) {

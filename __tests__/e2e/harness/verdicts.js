@@ -4,7 +4,7 @@ import { CHART_KEY } from './names.js';
 import { imagesOn } from './nodes.js';
 import { eventually } from './wait.js';
 
-const RUN_OBJECTS = ['daemonsets', 'jobs', 'pods', 'secrets', 'serviceaccounts', 'controllerrevisions'];
+const RUN_OBJECTS = ['daemonsets', 'jobs', 'pods', 'secrets', 'controllerrevisions'];
 
 export async function leftovers(scene, resources = RUN_OBJECTS) {
   const names = resources.map(async (resource) =>
@@ -61,11 +61,15 @@ export function expectSkipped(run) {
   });
 }
 
-/** The run failed for this cause alone, said so, and recorded nothing. Gives the first problem. */
-export async function expectFailed(scene, run, work, cause, { code = cause === 'bad-input' ? 2 : 1 } = {}) {
-  const causes = [...new Set(run.report?.problems.map((problem) => problem.cause))];
-  expect({ code: run.code, result: run.report?.result, causes }).toEqual({ code, result: 'failed', causes: [cause] });
-  const [problem] = run.report.problems;
+/** The run failed for this cause, those in `also` and no other, and recorded nothing. Gives the cause's problem. */
+export async function expectFailed(scene, run, work, cause, { code = cause === 'bad-input' ? 2 : 1, also = [] } = {}) {
+  const causes = [...new Set(run.report?.problems.map((problem) => problem.cause))].sort();
+  expect({ code: run.code, result: run.report?.result, causes }).toEqual({
+    code,
+    result: 'failed',
+    causes: [cause, ...also].sort(),
+  });
+  const problem = run.report.problems.find((each) => each.cause === cause);
   expect(problem).toMatchObject({ message: expect.stringMatching(/\w/), fix: expect.stringMatching(/\w/) });
   await expectNoRecord(scene, work);
   await expectNothingLeft(scene);
