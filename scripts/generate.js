@@ -2,25 +2,19 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
 import { actionFile } from './generate/action.js';
+import { referenceFile } from './generate/reference.js';
+import { loadSource } from './generate/source.js';
+import { workflowFile } from './generate/workflow.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const FILES = { 'action.yml': actionFile };
+const FILES = {
+  'action.yml': actionFile,
+  '.github/workflows/prepull.yml': workflowFile,
+  'docs/reference.md': referenceFile,
+};
 
-const { outputFiles } = await build({
-  stdin: {
-    resolveDir: root,
-    contents: ['options/table', 'options/variables', 'report/outputs', 'base/problem', 'base/limits']
-      .map((name) => `export * from './src/${name}.ts';`)
-      .join('\n'),
-  },
-  bundle: true,
-  platform: 'node',
-  format: 'esm',
-  write: false,
-});
-const source = await import(`data:text/javascript;base64,${Buffer.from(outputFiles[0].text).toString('base64')}`);
+const source = await loadSource();
 
 for (const [name, make] of Object.entries(FILES)) {
   const [path, text] = [join(root, name), make(source)];

@@ -1,0 +1,317 @@
+# Generated from src/options/table.ts by `npm run generate`.
+name: Pre-pull images
+on:
+  workflow_call:
+    inputs:
+      mode:
+        description: "What to do: pull, plan, continuous, remove or rbac. Default: pull."
+        type: string
+      images:
+        description: Image references, for every Linux node that node-selector and tolerations allow. One a line.
+        type: string
+      chart:
+        description: "A Helm chart: a directory, archive, repository chart or oci:// address. Needs release."
+        type: string
+      release:
+        description: The Helm release name.
+        type: string
+      chart-repo:
+        description: The chart's repository.
+        type: string
+      chart-version:
+        description: The chart's version.
+        type: string
+      values:
+        description: Helm values files, in order; - is standard input. One a line.
+        type: string
+      set:
+        description: Values, as for Helm's --set. One a line.
+        type: string
+      set-string:
+        description: Values, as for Helm's --set-string. One a line.
+        type: string
+      helm-args:
+        description: More arguments for helm template, split into words as a shell would. One a line.
+        type: string
+      helm-path:
+        description: "The Helm program to run. Default: helm."
+        type: string
+      manifests:
+        description: YAML or JSON files, directories or globs; - is standard input. One a line.
+        type: string
+      include:
+        description: Pull only images that match one of these; * crosses /. One a line.
+        type: string
+      exclude:
+        description: Leave out images that match one of these. One a line.
+        type: string
+      ignore-kinds:
+        description: Kinds of object not to read. One a line.
+        type: string
+      workloads:
+        description: "auto: of a rendering with a JupyterHub, only what users' pods need. all: every workload. Default: auto."
+        type: string
+      placement:
+        description: "workload: each image goes where its pods can land. hook: all of a hub's go where the chart's own puller would. Default: workload."
+        type: string
+      node-selector:
+        description: Narrows every group, in the syntax of kubectl -l. One a line.
+        type: string
+      tolerations:
+        description: "Added to every group: key[=value][:Effect], or * for every taint. One a line."
+        type: string
+      image-pull-secrets:
+        description: Pull secrets in the namespace, added to those that the sources give. One a line.
+        type: string
+      pod-overrides:
+        description: Merged into the puller's pod template; its container key applies to each container.
+        type: string
+      helper-image:
+        description: "A static busybox that supplies the sleeper. Set it to use a mirror. Default: busybox:1.37.0-musl, by digest."
+        type: string
+      kubeconfig:
+        description: A kubeconfig's path on the runner. Give content as the secret of this name.
+        type: string
+      context:
+        description: "The kubeconfig context. Default: as kubectl."
+        type: string
+      namespace:
+        description: "Where the puller runs and the record is kept. Default: as kubectl."
+        type: string
+      create-namespace:
+        description: "Create the namespace if it is missing. Default: false."
+        type: string
+      api-wait:
+        description: "How long an unreachable API server is retried. Default: 30s."
+        type: string
+      wait-for-jobs:
+        description: Label selectors of Jobs that must complete first. A failed Job, or no match, fails the run. One a line.
+        type: string
+      gate:
+        description: "checksum: skip what is recorded. chart: go by the JupyterHub chart's key alone. nodes: pull what each node lacks. off: always pull. Default: checksum, or off if the chart sets pullOnlyOnChanges to false."
+        type: string
+      id:
+        description: "Tells apart several uses in one namespace. Default: the release, else default."
+        type: string
+      configmap:
+        description: "The ConfigMap that holds the record. Default: the hub's, else kube-prepull."
+        type: string
+      resolve-digests:
+        description: "Ask the registry what a tag is now, so that a moved tag is a change: true, false, or auto for latest and Always images. Default: auto."
+        type: string
+      insecure-registries:
+        description: Registries to ask over plain HTTP. One a line.
+        type: string
+      offline:
+        description: "For plan: ask no cluster or registry. Default: false."
+        type: string
+      timeout:
+        description: "For the whole run. Default: 30m."
+        type: string
+      pod-scheduling-wait:
+        description: "After it, a node that cannot take the pod is excused; or never. Default: the chart's value, else 10s."
+        type: string
+      min-ready:
+        description: "Once this share or count of a group's nodes is ready, the rest get straggler-wait. Default: 100%."
+        type: string
+      straggler-wait:
+        description: "How long the rest get after min-ready, and how long a node that makes no progress holds up a wave. Default: 5m."
+        type: string
+      pods-per-node:
+        description: "More than one helps kubelets that pull in parallel. Default: 1."
+        type: string
+      max-parallel-nodes:
+        description: "The count or share of nodes that pull at once. Default: all."
+        type: string
+      on-no-nodes:
+        description: "When a group matches no node: warn or fail. Default: warn."
+        type: string
+      fail-on-error:
+        description: "If false, a failed pull is a warning. Bad input still fails. Default: true."
+        type: string
+      report:
+        description: Where to write the JSON report; - is standard output.
+        type: string
+      service-account:
+        description: "For rbac: the ServiceAccount to create and bind. Default: kube-prepull."
+        type: string
+      rbac-for:
+        description: "For rbac: the mode to grant. Default: pull."
+        type: string
+      runs-on:
+        description: "A runner label, or a JSON array of labels. Default: ubuntu-latest."
+        type: string
+      environment:
+        description: The deployment environment of the job.
+        type: string
+      helm-version:
+        description: "The Helm to install. Default: the runner's own, else v4.2.0."
+        type: string
+      action-source:
+        description: OWNER/REPO@REF of this workflow, for runners that do not tell it, such as act. Ignored by those that do.
+        type: string
+    secrets:
+      kubeconfig:
+        description: A kubeconfig's content, plain or base64.
+        required: false
+      secret-values:
+        description: Helm values as YAML, read after those of values.
+        required: false
+      action-token:
+        description: A token that can read this workflow's repository, if that is private and not the caller's.
+        required: false
+    outputs:
+      result:
+        description: pulled, skipped, planned, installed, removed or failed.
+        value: ${{ jobs.prepull.outputs.result }}
+      changed:
+        description: true if a checksum differed from the record, else false. Empty where no record was read.
+        value: ${{ jobs.prepull.outputs.changed }}
+      checksum:
+        description: The plan's checksum.
+        value: ${{ jobs.prepull.outputs.checksum }}
+      previous-checksum:
+        description: The checksum in the record before this run.
+        value: ${{ jobs.prepull.outputs.previous-checksum }}
+      chart-checksum:
+        description: The JupyterHub chart's own checksum of its hook puller.
+        value: ${{ jobs.prepull.outputs.chart-checksum }}
+      images:
+        description: A JSON array of the normalised references.
+        value: ${{ jobs.prepull.outputs.images }}
+      pinned-images:
+        description: A JSON object from each reference whose digest is known to name@digest.
+        value: ${{ jobs.prepull.outputs.pinned-images }}
+      nodes-ready:
+        description: How many nodes showed all of their images.
+        value: ${{ jobs.prepull.outputs.nodes-ready }}
+      nodes-total:
+        description: How many nodes were waited for.
+        value: ${{ jobs.prepull.outputs.nodes-total }}
+      report:
+        description: The path of the JSON report.
+        value: ${{ jobs.prepull.outputs.report }}
+permissions:
+  contents: read
+jobs:
+  prepull:
+    runs-on: ${{ startsWith(inputs.runs-on, '[') && fromJSON(inputs.runs-on) || inputs.runs-on || 'ubuntu-latest' }}
+    environment: ${{ inputs.environment }}
+    defaults:
+      run:
+        shell: bash
+    outputs:
+      result: ${{ steps.prepull.outputs.result }}
+      changed: ${{ steps.prepull.outputs.changed }}
+      checksum: ${{ steps.prepull.outputs.checksum }}
+      previous-checksum: ${{ steps.prepull.outputs.previous-checksum }}
+      chart-checksum: ${{ steps.prepull.outputs.chart-checksum }}
+      images: ${{ steps.prepull.outputs.images }}
+      pinned-images: ${{ steps.prepull.outputs.pinned-images }}
+      nodes-ready: ${{ steps.prepull.outputs.nodes-ready }}
+      nodes-total: ${{ steps.prepull.outputs.nodes-total }}
+      report: ${{ steps.prepull.outputs.report }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Get the action at this workflow's commit
+        env:
+          REPOSITORY: ${{ fromJSON(toJSON(job)).workflow_repository }}
+          COMMIT: ${{ fromJSON(toJSON(job)).workflow_sha }}
+          SOURCE: ${{ inputs.action-source }}
+          SERVER: ${{ github.server_url }}
+          TOKEN: ${{ secrets.action-token || github.token }}
+        run: |
+          rm -rf .kube-prepull && mkdir .kube-prepull
+          if [[ $REPOSITORY && $COMMIT ]]; then SOURCE=$REPOSITORY@$COMMIT; fi
+          if [[ $SOURCE ]]; then
+            clone=$(mktemp -d "$RUNNER_TEMP/action-XXXXXX")
+            git init --quiet --bare "$clone"
+            sign_in="!f() { echo username=x-access-token; echo password=\$TOKEN; }; f"
+            git -C "$clone" -c credential.helper= -c "credential.helper=$sign_in" \
+              fetch --quiet --depth 1 -- "$SERVER/${SOURCE%%@*}" "${SOURCE#*@}"
+            git -C "$clone" archive FETCH_HEAD action.yml dist | tar -x -C .kube-prepull
+          elif grep -qsx 'name: kube-prepull' action.yml; then
+            cp -R action.yml dist .kube-prepull
+          else
+            echo '::error::This runner does not tell which commit the workflow is from. Set action-source to OWNER/REPO@REF.'
+            exit 1
+          fi
+      - name: Install Helm if it is missing
+        if: (inputs.chart != '' || inputs.manifests != '') && inputs.helm-path == ''
+        continue-on-error: ${{ inputs.chart == '' }}
+        env:
+          VERSION: ${{ inputs.helm-version }}
+        run: |
+          if [[ -z $VERSION ]] && command -v helm >/dev/null; then exit 0; fi
+          VERSION=${VERSION:-v4.2.0}
+          platform=$(uname -sm | tr 'A-Z ' 'a-z-' | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+          archive=helm-v${VERSION#v}-$platform.tar.gz
+          cd "$(mktemp -d "$RUNNER_TEMP/helm-XXXXXX")"
+          for file in "$archive" "$archive.sha256sum"; do curl -fsS --retry 2 -o "$file" "https://get.helm.sh/$file"; done
+          if command -v sha256sum >/dev/null; then sha256sum -c "$archive.sha256sum"; else shasum -c "$archive.sha256sum"; fi
+          tar -xzf "$archive"
+          echo "$PWD/$platform" >>"$GITHUB_PATH"
+      - name: Save the secret values
+        id: values
+        if: inputs.chart != ''
+        env:
+          VALUES: ${{ secrets.secret-values }}
+        run: |
+          if [[ $VALUES ]]; then
+            file=$(mktemp "$RUNNER_TEMP/values-XXXXXX")
+            printenv VALUES >"$file"
+            echo "file=$file" >>"$GITHUB_OUTPUT"
+          fi
+      - name: kube-prepull
+        id: prepull
+        uses: ./.kube-prepull
+        with:
+          mode: ${{ inputs.mode }}
+          images: ${{ inputs.images }}
+          chart: ${{ inputs.chart }}
+          release: ${{ inputs.release }}
+          chart-repo: ${{ inputs.chart-repo }}
+          chart-version: ${{ inputs.chart-version }}
+          values: |
+            ${{ inputs.values }}
+            ${{ steps.values.outputs.file }}
+          set: ${{ inputs.set }}
+          set-string: ${{ inputs.set-string }}
+          helm-args: ${{ inputs.helm-args }}
+          helm-path: ${{ inputs.helm-path }}
+          manifests: ${{ inputs.manifests }}
+          include: ${{ inputs.include }}
+          exclude: ${{ inputs.exclude }}
+          ignore-kinds: ${{ inputs.ignore-kinds }}
+          workloads: ${{ inputs.workloads }}
+          placement: ${{ inputs.placement }}
+          node-selector: ${{ inputs.node-selector }}
+          tolerations: ${{ inputs.tolerations }}
+          image-pull-secrets: ${{ inputs.image-pull-secrets }}
+          pod-overrides: ${{ inputs.pod-overrides }}
+          helper-image: ${{ inputs.helper-image }}
+          kubeconfig: ${{ secrets.kubeconfig || inputs.kubeconfig }}
+          context: ${{ inputs.context }}
+          namespace: ${{ inputs.namespace }}
+          create-namespace: ${{ inputs.create-namespace }}
+          api-wait: ${{ inputs.api-wait }}
+          wait-for-jobs: ${{ inputs.wait-for-jobs }}
+          gate: ${{ inputs.gate }}
+          id: ${{ inputs.id }}
+          configmap: ${{ inputs.configmap }}
+          resolve-digests: ${{ inputs.resolve-digests }}
+          insecure-registries: ${{ inputs.insecure-registries }}
+          offline: ${{ inputs.offline }}
+          timeout: ${{ inputs.timeout }}
+          pod-scheduling-wait: ${{ inputs.pod-scheduling-wait }}
+          min-ready: ${{ inputs.min-ready }}
+          straggler-wait: ${{ inputs.straggler-wait }}
+          pods-per-node: ${{ inputs.pods-per-node }}
+          max-parallel-nodes: ${{ inputs.max-parallel-nodes }}
+          on-no-nodes: ${{ inputs.on-no-nodes }}
+          fail-on-error: ${{ inputs.fail-on-error }}
+          report: ${{ inputs.report }}
+          service-account: ${{ inputs.service-account }}
+          rbac-for: ${{ inputs.rbac-for }}

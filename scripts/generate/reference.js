@@ -1,0 +1,142 @@
+import { NOTICE } from './action.js';
+import { WORKFLOW_INPUTS, WORKFLOW_SECRETS } from './workflow.js';
+
+const REPORT_FIELDS = {
+  format: '`1`. Fields may be added, but none is removed or changes its meaning.',
+  result: '`pulled`, `skipped`, `planned`, `installed`, `removed` or `failed`.',
+  changed: 'Whether a checksum differed from the record; null where no record was read.',
+  reason: 'Why, in words: `1 image is new`.',
+  checksum: "The plan's checksum, or null.",
+  previousChecksum: 'The checksum in the record before this run, or null.',
+  chartChecksum: "The JupyterHub chart's checksum of its hook puller, or null.",
+  groups:
+    'Each has `images` (`ref`, `from`, `digest`, `new`, `bytes`), a `placement` (`nodeSelector`, `nodeSelectorTerms`, `tolerations`, `resources`) and the names of its `nodes`. What was not looked up is null.',
+  leftOut: 'Images that were found and not planned: `image`, `from`, `reason`.',
+  nodes: '`name`, `state` (`ready`, `excused`, `failed` or `pending`), `reason`, `seconds`.',
+  problems: '`cause`, `image`, `from`, `nodes`, `message`, `fix`.',
+  warnings: 'The warnings, as texts.',
+  seconds: 'How long the run took.',
+};
+
+const LIMIT_NAMES = {
+  inputBytes: "One input file, all manifests together, or Helm's output",
+  documentBytes: 'One YAML document',
+  depth: 'Levels of nesting in YAML',
+  aliasValues: 'Values that YAML aliases expand to',
+  images: 'Images in a plan',
+  placements: 'Placements in a plan',
+  profileCombinations: 'Combinations of images and nodes in one JupyterHub profile',
+};
+
+const code = (text) => `\`${text}\``;
+const prose = (text) => text.replace(/[*|<]/g, '\\$&');
+
+function table(head, rows) {
+  return [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+function meanings(what, texts) {
+  return table(
+    [what, 'Meaning'],
+    Object.entries(texts).map(([name, text]) => [code(name), prose(text.help ?? text)]),
+  );
+}
+
+function wordsFor(name, words) {
+  if (!words[name]) throw new Error(`scripts/generate/reference.js has no words for "${name}"`);
+  return words[name];
+}
+
+function optionTable([title, options]) {
+  const rows = Object.entries(options).map(([name, { kind, value, fallback = '', help }]) => [
+    code(name),
+    kind === 'flag' ? 'boolean' : `${value}${kind === 'list' ? ' …' : ''}`,
+    fallback,
+    prose(help),
+  ]);
+  return `### ${title}\n\n${table(['Option', 'Value', 'Default', 'Meaning'], rows)}`;
+}
+
+export function referenceFile({ SECTIONS, MODES, OUTPUTS, BLANK, CAUSES, LIMITS, variableFor }) {
+  const { Mode: _, ...sections } = SECTIONS;
+  const fields = Object.keys(BLANK).map((name) => [code(name), wordsFor(name, REPORT_FIELDS)]);
+  const limits = Object.entries(LIMITS).map(([name, amount]) => [
+    wordsFor(name, LIMIT_NAMES),
+    name.endsWith('Bytes') ? `${amount / 2 ** 20} MiB` : amount.toLocaleString('en-US'),
+  ]);
+  return `<!-- ${NOTICE} -->
+
+# Reference
+
+## Modes
+
+The option \`mode\` is the command's first word. The default is \`${SECTIONS.Mode.mode.fallback}\`.
+
+${meanings('Mode', MODES)}
+
+## Options
+
+Each option has one name, written in three ways:
+
+| In | One value | List (marked …) | Boolean |
+| --- | --- | --- | --- |
+| Action and reusable workflow | \`chart-version: 4.4.0\` | one item a line | \`'true'\` or \`'false'\` |
+| \`kube-prepull\` | \`--chart-version 4.4.0\` | repeat the flag | \`--create-namespace\`, \`--no-fail-on-error\` |
+| [\`kube-prepull-helm\`](helm-stand-in.md) | \`${variableFor('min-ready')}=70%\` | one item a line | \`true\` or \`false\` |
+
+- An empty value is unset. A bad value or unknown name is refused, with the nearest valid one.
+- Lists ignore blank lines and lines that start with \`#\`. \`images\`, \`ignore-kinds\`, \`tolerations\`,
+  \`image-pull-secrets\` and \`insecure-registries\` also split on commas and spaces, and take a JSON array.
+- A DURATION is \`90s\`, \`10m\`, \`1h30m\` or plain seconds. A SHARE is a count, a percentage or \`all\`.
+
+${Object.entries(sections).map(optionTable).join('\n\n')}
+
+### Only in the reusable workflow
+
+${meanings('Input', WORKFLOW_INPUTS)}
+
+${meanings('Secret', WORKFLOW_SECRETS)}
+
+## Outputs
+
+${meanings('Output', OUTPUTS)}
+
+## Variables
+
+| Variable | Effect |
+| --- | --- |
+| \`KUBECONFIG\` | Kubeconfig files, merged as kubectl does. Without it, \`~/.kube/config\`; in a pod, its ServiceAccount. |
+| \`HTTPS_PROXY\`, \`HTTP_PROXY\`, \`NO_PROXY\` | The proxy for the API server and registries. A kubeconfig's \`proxy-url\` comes first. |
+| \`DOCKER_CONFIG\` | The folder with the registry logins for \`resolve-digests\`. Default: \`~/.docker\`. |
+| \`NO_COLOR\` | No colour in a terminal. |
+| \`KUBE_PREPULL_*\` | Options, for \`kube-prepull-helm\` only: the name in capitals, with \`_\` for \`-\`. |
+
+## Exit codes
+
+| Code | Meaning |
+| --- | --- |
+| 0 | Done, or failed with \`fail-on-error\` false |
+| 1 | The pull or the cluster failed |
+| 2 | Bad input |
+| 128 + signal | Interrupted |
+
+## Report
+
+The JSON report is written on failure too. The action always writes one; the command does with \`--report\`. Progress
+goes to standard error.
+
+${table(['Field', 'Meaning'], fields)}
+
+## Causes
+
+The list may grow. Each links to what to do.
+
+${CAUSES.map((cause) => `- [${code(cause)}](troubleshooting.md#${cause})`).join('\n')}
+
+## Limits
+
+Input past a limit is refused as \`bad-input\`.
+
+${table(['What', 'At most'], limits)}
+`;
+}
