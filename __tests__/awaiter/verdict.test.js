@@ -1,0 +1,148 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { forAll } from '../support.js';
+import { PULLED, waiting, world } from './world.js';
+
+const NODES = ['a', 'b', 'c'];
+const IMAGES = ['r.test/a:1', 'r.test/b:1', 'r.test/c:1'];
+const PROOFS = [PULLED, waiting('CreateContainerError', 'not a directory')];
+const NO_PROOFS = [
+  { ready: true },
+  waiting('ContainerCreating'),
+  waiting('ErrImagePull', 'pull QPS exceeded'),
+  waiting('ImagePullBackOff', 'Back-off pulling image "r.test/a:1"'),
+  { state: { terminated: { reason: 'ContainerStatusUnknown', exitCode: 137 } } },
+];
+
+test('in any order of events, it never says pulled unless every counted node showed every image', () => {
+  const [node, part] = [fc.constantFrom(...NODES), fc.nat(1)];
+  const status = fc.oneof({ weight: 3, arbitrary: fc.constantFrom(...PROOFS) }, fc.constantFrom(...NO_PROOFS));
+  const statuses = fc.oneof(
+    { weight: 6, arbitrary: fc.tuple(status, status) },
+    fc.constantFrom('gated', 'unschedulable'),
+  );
+  const event = fc.oneof(
+    { weight: 6, arbitrary: fc.record({ kind: fc.constant('pod'), node, part, statuses, serial: fc.nat(1) }) },
+    {
+      weight: 2,
+      arbitrary: fc.record({
+        kind: fc.constant('daemonSet'),
+        part,
+        desired: fc.nat(3),
+        observed: fc.constantFrom(0, 1, 1, 1),
+      }),
+    },
+    fc.record({ kind: fc.constant('node'), node, ready: fc.boolean(), uid: fc.constantFrom('1', '1', '2') }),
+    fc.record({
+      kind: fc.constantFrom('node-deleted', 'pod-deleted', 'puller-deleted'),
+      node,
+      part,
+      serial: fc.nat(1),
+    }),
+    fc.record({ kind: fc.constant('wait'), seconds: fc.constantFrom(1, 20, 400) }),
+  );
+  const minReady = fc.constantFrom(100, 50).map((amount) => ({ kind: 'percent', amount }));
+  const seen = { whole: 0, withExcused: 0 };
+
+  forAll(
+    [fc.array(event, { minLength: 20, maxLength: 80, size: 'max' }), fc.boolean(), minReady],
+    (events, canReadNodes, share) => {
+      const run = world({ images: IMAGES, podsPerNode: 2, minReady: share });
+      const [shown, uids, desired] = [new Map(), new Map(), new Map()];
+      if (!canReadNodes) run.take({ kind: 'nodes-unreadable' });
+      const first = NODES.map((name) => ({ kind: 'node', node: name, ready: true, uid: '1' }));
+      for (const one of [...first, ...events]) {
+        const puller = run.pullers[one.part];
+        const name = `${puller?.name}-${one.node}-${uids.get(one.node)}-${one.serial}`;
+        if (one.kind === 'pod') {
+          run.pod(one.node, one.statuses, { puller, name });
+          const proved = puller.images.filter((_, index) => PROOFS.includes(one.statuses[index]));
+          shown.set(one.node, new Set([...(shown.get(one.node) ?? []), ...proved.map(({ ref }) => ref)]));
+        } else if (one.kind === 'node' && canReadNodes) {
+          if (uids.get(one.node) !== one.uid) shown.set(one.node, new Set());
+          uids.set(one.node, one.uid);
+          run.node(one.node, one);
+        } else if (one.kind === 'daemonSet') {
+          run.daemonSet(one.desired, { puller, observed: one.observed });
+          desired.set(puller, one.desired);
+        } else if (one.kind === 'wait') run.time += one.seconds;
+        else if (one.kind === 'node-deleted' && canReadNodes) run.take({ kind: one.kind, name: one.node });
+        else if (one.kind === 'pod-deleted') run.take({ kind: one.kind, name });
+        else if (one.kind === 'puller-deleted') run.take({ kind: one.kind, name: puller.name });
+        run.step();
+
+        const { kind, nodes } = run.verdict();
+        if (kind !== 'pulled' || shown.size === 0) continue;
+        const ready = Object.keys(nodes).filter((key) => nodes[key] === 'ready');
+        expect(Object.keys(nodes).sort(), 'every known node is accounted for').toEqual([...shown.keys()].sort());
+        expect(Object.values(nodes).filter((state) => state !== 'ready' && state !== 'excused')).toEqual([]);
+        expect(ready.length).toBeGreaterThan(0);
+        for (const key of ready) expect([...shown.get(key)].sort()).toEqual(IMAGES);
+        if (!canReadNodes) expect(shown.size).toBeGreaterThanOrEqual(Math.max(...desired.values()));
+        seen[ready.length === shown.size ? 'whole' : 'withExcused']++;
+      }
+    },
+    500,
+  );
+
+  expect(Math.min(seen.whole, seen.withExcused), 'verdicts of pulled that were checked').toBeGreaterThan(200);
+});
+
+test('a DaemonSet that the controller has not seen yet proves nothing', () => {
+  const run = world();
+  run.take({ kind: 'nodes-unreadable' });
+  run.step();
+
+  run.daemonSet(0, { observed: 0 });
+  expect(run.verdict().kind).toBe('waiting');
+  run.daemonSet(2);
+  run.pod('a', [PULLED]);
+  expect(run.verdict().kind).toBe('waiting');
+  run.pod('b', [PULLED]);
+  expect(run.verdict().kind).toBe('pulled');
+});
+
+test.for([
+  [10, 9, 'pending'],
+  [10, 10, 'excused'],
+  [Number.POSITIVE_INFINITY, 1e6, 'pending'],
+])('with a scheduling wait of %d, a full node after %d s is %s', ([schedulingWait, time, state]) => {
+  const run = world({ schedulingWait }).begin({ a: [PULLED], b: 'unschedulable' });
+  run.time = time;
+
+  expect(run.verdict().nodes).toEqual({ a: 'ready', b: state });
+});
+
+test('70% and then 300 s more: the clock starts when the seventh of ten is ready', () => {
+  const names = [...'abcdefghij'];
+  const run = world({ minReady: { kind: 'percent', amount: 70 } }).begin(
+    Object.fromEntries(names.map((name) => [name, [{}]])),
+  );
+  for (const name of names.slice(0, 6)) run.pod(name, [PULLED]);
+  run.time = 1000;
+  run.pod('g', [PULLED]);
+
+  run.time = 1299;
+  expect(run.verdict().kind).toBe('waiting');
+  run.time = 1300;
+  expect(run.verdict()).toMatchObject({ kind: 'pulled', nodes: { g: 'ready', h: 'excused' } });
+});
+
+test('another digest counts only where the registry says that it is the same image', () => {
+  const [resolved, other] = ['1', '2'].map((digit) => `sha256:${digit.repeat(64)}`);
+  const reported = [{ imageID: `r.test/a@${other}` }];
+  const run = world({ digests: { 'r.test/a:1': resolved } }).begin({
+    a: reported,
+    b: reported,
+    c: [{ imageID: `r.test/a@${resolved}` }],
+  });
+  run.node('b', { architecture: 'arm64' });
+  expect(run.verdict().nodes).toEqual({ a: 'pending', b: 'pending', c: 'ready' });
+
+  run.take({ kind: 'identified', image: run.pullers[0].images[0], digest: other, architectures: ['amd64'] });
+
+  expect(run.verdict()).toMatchObject({
+    nodes: { a: 'ready' },
+    problems: [{ cause: 'digest-mismatch', nodes: ['b'] }],
+  });
+});

@@ -1,0 +1,70 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { globMatches } from '../../src/plan/select.ts';
+import { expectRefused, file, forAll, imagesFor, plan, pod, running } from '../support.js';
+
+const images = ['redis:7', 'quay.io/team/a/b:1', 'team/app:2'];
+
+test.for([
+  [{ include: 'quay.io/*' }, ['quay.io/team/a/b:1']],
+  [{ include: 'docker.io/library/*' }, ['redis:7']],
+  [{ exclude: ['redis:*', '*/b:?'] }, ['team/app:2']],
+  [{ include: '*team*', exclude: 'quay*' }, ['team/app:2']],
+])('%j keeps %j and lists the rest', async ([options, kept]) => {
+  const run = await plan({ images, ...options });
+
+  expect(imagesFor(run)).toEqual(kept);
+  expect(run.leftOut).toHaveLength(images.length - kept.length);
+  expect(run.warnings).toEqual([]);
+});
+
+test('a pattern that matches nothing warns', async () => {
+  expect((await plan({ images, exclude: 'ghcr.io/*' })).warnings).toEqual(['exclude: "ghcr.io/*" matches no image']);
+});
+
+test('no image at all is an error that says where they went', async () => {
+  expectRefused(await plan({ images, exclude: '*' }), /no image to pull.*excluded by \*/);
+});
+
+test('an excluded placeholder is no error', async () => {
+  expect(imagesFor(await plan({ images: 'a:1 b:${TAG}', exclude: 'b:*' }))).toEqual(['a:1']);
+});
+
+test("node-selector narrows a workload's own selector, and never widens it", async () => {
+  const manifests = file(pod({ ...running('a:1'), nodeSelector: { pool: 'cpu' } }));
+  const [other, zoned] = [
+    await plan({ manifests, 'node-selector': 'pool=gpu' }),
+    await plan({ manifests, 'node-selector': 'zone' }),
+  ];
+
+  for (const pool of ['cpu', 'gpu']) expect(imagesFor(other, { labels: { pool } })).toEqual([]);
+  expect(imagesFor(zoned, { labels: { pool: 'cpu' } })).toEqual([]);
+  expect(imagesFor(zoned, { labels: { pool: 'cpu', zone: 'x' } })).toEqual(['a:1']);
+});
+
+test('more than 1000 images are refused', async () => {
+  const many = Array.from({ length: 1001 }, (_, index) => `a:${index}`);
+
+  expectRefused(await plan({ images: many }), /limit of 1000 images/);
+  expect(imagesFor(await plan({ images: many.slice(1) }))).toHaveLength(1000);
+});
+
+test('a password in an image name is not repeated', async () => {
+  const run = await plan({ images: 'me:CANARY@r.test/a:1' });
+
+  expectRefused(run, /not a valid image name/);
+  expect(JSON.stringify(run)).not.toContain('CANARY');
+});
+
+test('a glob matches what its regular expression does', () => {
+  const text = (units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 6 });
+  forAll(
+    [text('ab/*?'), text('ab/')],
+    (glob, name) => {
+      expect(globMatches(glob, name)).toBe(
+        new RegExp(`^${glob.replaceAll('?', '.').replaceAll('*', '.*')}$`).test(name),
+      );
+    },
+    3000,
+  );
+});

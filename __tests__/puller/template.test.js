@@ -1,0 +1,88 @@
+import { expect, test } from 'vitest';
+import { ANYWHERE } from '../../src/plan/placement.ts';
+import { prefixFor } from '../../src/puller/names.ts';
+import { pinTo, pinToResources } from '../../src/puller/pin.ts';
+import { podTemplate } from '../../src/puller/template.ts';
+
+const term = (key, ...values) => ({ matchExpressions: [{ key, operator: 'In', values }] });
+const node = (name, labels, resources = []) => ({
+  name,
+  labels: { 'kubernetes.io/os': 'linux', ...labels },
+  taints: [],
+  resources,
+});
+const [HOST, TYPE, GPU] = ['kubernetes.io/hostname', 'node.kubernetes.io/instance-type', 'nvidia.com/gpu'];
+
+test("the chart's values and then pod-overrides shape the pod, but cannot take away its labels or its nodes", () => {
+  const required = (...nodeSelectorTerms) => ({
+    nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } },
+  });
+  const shape = {
+    labels: { team: 'a' },
+    annotations: { note: 'b' },
+    resources: { limits: { memory: '1Gi' } },
+    securityContext: { runAsUser: 7 },
+  };
+  const overrides = {
+    metadata: { labels: { run: 'theirs' } },
+    spec: { tolerations: [{ key: 'theirs' }], affinity: required(term('zone', 'x')) },
+    container: { securityContext: { runAsGroup: null }, resources: { limits: { cpu: '1' } } },
+  };
+  const placement = { ...ANYWHERE, tolerations: [{ key: 'ours' }] };
+  const pod = {
+    labels: { run: 'ours' },
+    images: [{ ref: 'a:1', fingerprint: '1' }],
+    placement,
+    only: [term(HOST, 'n')],
+    secrets: [],
+  };
+
+  const { metadata, spec } = podTemplate({ helper: 'h:1', shape, overrides }, pod);
+
+  expect(metadata).toMatchObject({ labels: { run: 'ours', team: 'a' }, annotations: { note: 'b' } });
+  expect(spec.tolerations).toEqual([{ key: 'ours' }, { key: 'theirs' }]);
+  expect(spec.affinity).toMatchObject(required({ matchExpressions: [{ key: 'zone' }, { key: HOST }] }));
+  for (const { resources, securityContext } of [...spec.initContainers, ...spec.containers]) {
+    expect(resources).toEqual({ limits: { memory: '1Gi', cpu: '1' } });
+    expect([securityContext.runAsUser, securityContext.runAsGroup, securityContext.runAsNonRoot]).toEqual([
+      7,
+      undefined,
+      true,
+    ]);
+  }
+});
+
+test('nodes are pinned by hostname, or by name where two share one', () => {
+  const nodes = [node('a', { [HOST]: 'one' }), node('b', { [HOST]: 'two' }), node('c', { [HOST]: 'two' })];
+
+  expect(pinTo(new Set(['a']), nodes)).toEqual([term(HOST, 'one')]);
+  expect(pinTo(new Set(['b']), nodes)).toEqual([
+    { matchFields: [{ key: 'metadata.name', operator: 'In', values: ['b'] }] },
+  ]);
+});
+
+test.for([
+  ['its own selector', { pool: 'gpu' }, [node('cpu', {})], { only: [], lasts: true }],
+  [
+    'the instance type',
+    {},
+    [node('cpu', { [TYPE]: 'm5' }), node('gpu', { [TYPE]: 'g4' }, [GPU])],
+    { only: [term(TYPE, 'g4')], lasts: true },
+  ],
+  [
+    'the hostname',
+    {},
+    [node('cpu', {}), node('gpu', { [HOST]: 'gpu' }, [GPU])],
+    { only: [term(HOST, 'gpu')], lasts: false },
+  ],
+  ['nothing, and so is not made', {}, [node('cpu', {})], { only: undefined, lasts: false }],
+])('a lasting puller finds GPU nodes by %s', ([, nodeSelector, nodes, expected]) => {
+  expect(pinToResources({ ...ANYWHERE, nodeSelector, resources: [GPU] }, nodes)).toEqual(expected);
+});
+
+test('long and dotted ids give short, valid and different names', () => {
+  const names = ['a'.repeat(63), `${'a'.repeat(62)}b`, 'a.b', 'a-b'].map((id) => prefixFor(id, 'abcdef', '12345678'));
+
+  expect(new Set(names).size).toBe(4);
+  for (const name of names) expect(name).toMatch(/^[a-z0-9-]{1,50}$/);
+});

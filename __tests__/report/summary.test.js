@@ -1,0 +1,70 @@
+import { expect, test } from 'vitest';
+import { ANYWHERE } from '../../src/plan/placement.ts';
+import { OUTPUTS } from '../../src/report/outputs.ts';
+import { BLANK, reportJson } from '../../src/report/report.ts';
+import { summaryOf } from '../../src/report/summary.ts';
+
+const image = (ref, rest) => ({ ref, from: ['images'], digest: null, new: false, bytes: null, ...rest });
+const group = (...images) => ({ images, placement: ANYWHERE, nodes: null });
+const ready = (count) =>
+  Array.from({ length: count }, (_, n) => ({ name: `node-${n}`, state: 'ready', reason: null, seconds: 1 + (n % 97) }));
+
+test('shows the verdict, what changed, the images and a bar for each of a few nodes', () => {
+  const groups = [group(image('r.test/a:1', { new: true, bytes: 2.5e9 }))];
+  const checksums = { changed: true, checksum: 'b'.repeat(64), previousChecksum: 'a'.repeat(64) };
+  const summary = summaryOf({
+    ...BLANK,
+    ...checksums,
+    result: 'pulled',
+    reason: '1 image is new',
+    groups,
+    nodes: ready(2),
+    seconds: 3,
+  });
+
+  expect(summary).toContain('Pulled 1 image on 2 nodes in 3s: 1 image is new');
+  expect(summary).toContain('with 1 new image');
+  expect(summary).toContain('<td><code>r.test/a:1</code></td><td>new</td><td>images</td><td>2.5 GB</td>');
+  expect(summary).toContain(`node-1  ${'█'.repeat(30)} 2s\nnode-0  ${'█'.repeat(15)} 1s`);
+});
+
+test('stays short with 5000 nodes and 1000 images, and counts every node', () => {
+  const images = Array.from({ length: 1000 }, (_, n) => image(`r.test/a:${n}`));
+  const summary = summaryOf({ ...BLANK, result: 'pulled', groups: [group(...images)], nodes: ready(5000) });
+
+  const bars = [...summary.matchAll(/█ (\d+) nodes/g)].map(([, count]) => Number(count));
+  expect(bars.length).toBeLessThanOrEqual(12);
+  expect(bars.reduce((sum, count) => sum + count)).toBe(5000);
+  expect(summary.length).toBeLessThan(30_000);
+});
+
+test('text from users and servers stays text', () => {
+  const text = '<img src=x>\n\n[link](http://x.test) ##[error] \x1b[31m';
+  const report = {
+    ...BLANK,
+    reason: text,
+    groups: [{ ...group(image(text, { from: [text] })), nodes: [text] }],
+    leftOut: [{ image: text, from: text, reason: text }],
+    nodes: [
+      { name: text, state: 'ready', seconds: 1 },
+      { name: text, state: 'excused', reason: text },
+    ],
+    problems: [{ cause: 'timeout', message: text, fix: text, nodes: [text], from: [text] }],
+    warnings: [text],
+  };
+
+  expect(summaryOf(report)).not.toMatch(/<img|\[link|\[31m/);
+  expect(summaryOf(report)).toContain('Fix: &#60;img');
+  expect(reportJson(report)).not.toContain('##[');
+});
+
+test('pinned-images has each reference whose digest is known', () => {
+  const groups = [
+    group(image('r.test:5000/a:1', { digest: 'sha256:1' }), image('r.test:5000/b@sha256:2'), image('r.test/c:1')),
+  ];
+
+  expect(OUTPUTS['pinned-images'].of({ ...BLANK, groups })).toEqual({
+    'r.test:5000/a:1': 'r.test:5000/a@sha256:1',
+    'r.test:5000/b@sha256:2': 'r.test:5000/b@sha256:2',
+  });
+});
