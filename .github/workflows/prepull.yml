@@ -154,10 +154,10 @@ on:
       kubeconfig:
         description: A kubeconfig's content, plain or base64.
         required: false
-      secret-values:
+      secret_values:
         description: Helm values as YAML, read after those of values.
         required: false
-      action-token:
+      action_token:
         description: A token that can read this workflow's repository, if that is private and not the caller's.
         required: false
     outputs:
@@ -221,7 +221,7 @@ jobs:
           COMMIT: ${{ fromJSON(toJSON(job)).workflow_sha }}
           SOURCE: ${{ inputs.action-source }}
           SERVER: ${{ github.server_url }}
-          TOKEN: ${{ secrets.action-token || github.token }}
+          TOKEN: ${{ secrets.action_token || github.token }}
         run: |
           rm -rf .kube-prepull && mkdir .kube-prepull
           if [[ $REPOSITORY && $COMMIT ]]; then SOURCE=$REPOSITORY@$COMMIT; fi
@@ -257,7 +257,7 @@ jobs:
         id: values
         if: inputs.chart != ''
         env:
-          VALUES: ${{ secrets.secret-values }}
+          VALUES: ${{ secrets.secret_values }}
         run: |
           if [[ $VALUES ]]; then
             file=$(mktemp "$RUNNER_TEMP/values-XXXXXX")

@@ -72,7 +72,7 @@ test('a caller in another repository pulls a hub, then skips, and gets every out
       'helper-image': HELPER_IMAGE,
       ...more,
     },
-    secrets: { kubeconfig: '${{ secrets.CLUSTER }}', 'secret-values': '${{ secrets.VALUES }}' },
+    secrets: { kubeconfig: '${{ secrets.CLUSTER }}', secret_values: '${{ secrets.VALUES }}' },
   });
   const jobs = {
     first: call({ environment: 'staging' }),

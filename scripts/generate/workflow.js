@@ -14,10 +14,11 @@ export const WORKFLOW_INPUTS = {
     'OWNER/REPO@REF of this workflow, for runners that do not tell it, such as act. Ignored by those that do.',
 };
 
+/** With `secrets: inherit` these are the names of stored secrets, which cannot have a dash. */
 export const WORKFLOW_SECRETS = {
   kubeconfig: "A kubeconfig's content, plain or base64.",
-  'secret-values': 'Helm values as YAML, read after those of values.',
-  'action-token': "A token that can read this workflow's repository, if that is private and not the caller's.",
+  secret_values: 'Helm values as YAML, read after those of values.',
+  action_token: "A token that can read this workflow's repository, if that is private and not the caller's.",
 };
 
 // These steps are scripts and not actions, since act downloads every action that a job names, even a skipped one.
@@ -70,7 +71,7 @@ function steps(OPTIONS) {
         COMMIT: ofJob('workflow_sha'),
         SOURCE: expression('inputs.action-source'),
         SERVER: expression('github.server_url'),
-        TOKEN: expression('secrets.action-token || github.token'),
+        TOKEN: expression('secrets.action_token || github.token'),
       },
       run: FETCH_ACTION,
     },
@@ -86,7 +87,7 @@ function steps(OPTIONS) {
       name: 'Save the secret values',
       id: 'values',
       if: "inputs.chart != ''",
-      env: { VALUES: expression('secrets.secret-values') },
+      env: { VALUES: expression('secrets.secret_values') },
       run: SAVE_VALUES,
     },
     {
