@@ -10,7 +10,7 @@ const NODES = [1, 2, 3];
 async function delay() {
   const images = await newImages(1);
   const shownAt = new Map();
-  const stop = await apiClient().watch(PODS, ({ object: { spec, status } }) => {
+  const stop = await apiClient().watch(PODS, ({ spec, status }) => {
     const container = spec.containers.find(({ image }) => image === images[0]);
     const isShown = status.containerStatuses?.some(({ name, imageID }) => name === container?.name && imageID);
     if (isShown && !shownAt.has(spec.nodeName)) shownAt.set(spec.nodeName, performance.now());

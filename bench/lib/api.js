@@ -36,13 +36,25 @@ export function apiClient(connections = 4) {
       if (response.statusCode >= 300) throw new Error(`${method} ${path}: ${response.statusCode} ${reply}`);
       return JSON.parse(reply);
     },
-    /** Gives `take` each event, and resolves, once connected, to a function that stops. */
+    /** Gives `take` each object as it changes, and resolves, once connected, to a function that stops. */
     async watch(path, take) {
-      const response = await open('GET', `${path}?watch=true`);
-      createInterface({ input: response })
-        .on('line', (line) => take(JSON.parse(line)))
-        .on('error', () => {});
-      return () => response.destroy();
+      let [version, response, isStopped] = ['0', undefined, false];
+      const connect = async () => {
+        response = await open('GET', `${path}?watch=true&resourceVersion=${version}`);
+        // The server ends a watch whose reader has fallen behind.
+        response.on('end', () => isStopped || connect());
+        const lines = createInterface({ input: response }).on('error', () => {});
+        lines.on('line', (line) => {
+          const { type, object } = JSON.parse(line);
+          version = type === 'ERROR' ? '0' : object.metadata.resourceVersion;
+          if (type !== 'ERROR') take(object);
+        });
+      };
+      await connect();
+      return () => {
+        isStopped = true;
+        response.destroy();
+      };
     },
   };
 }

@@ -37,9 +37,10 @@ export async function newImages(count, { registry = 'registry.test', shell = fal
   return images;
 }
 
-/** The images that are whole and unpacked in a node's store. */
+/** The images that are unpacked. They need not be "complete": a layer that is unpacked already is not fetched again. */
 async function storeOf(number) {
-  return (await runLab('ctr', number, 'images', 'check', '--quiet')).split('\n');
+  const table = await runLab('ctr', number, 'images', 'check');
+  return [...table.matchAll(/^(\S+) .* true *$/gm)].map(([, image]) => image);
 }
 
 /** Waits for the pods of earlier runs to end, so that no run pays for another's. */

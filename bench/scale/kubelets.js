@@ -44,9 +44,9 @@ export async function simulateKubelets() {
     }
   }
 
-  const stopWatching = await apiClient().watch(PODS, ({ object: pod }) => {
-    const step = `${pod.metadata?.uid} ${Boolean(pod.metadata?.deletionTimestamp)}`;
-    if (!pod.spec?.nodeName || taken.has(step)) return;
+  const stopWatching = await apiClient().watch(PODS, (pod) => {
+    const step = `${pod.metadata.uid} ${Boolean(pod.metadata.deletionTimestamp)}`;
+    if (!pod.spec.nodeName || taken.has(step)) return;
     taken.add(step);
     play(pod).catch(complain);
   });
