@@ -121,7 +121,7 @@ outputs:
   nodes-ready:
     description: How many nodes showed all of their images.
   nodes-total:
-    description: How many nodes were waited for.
+    description: How many nodes were waited for. It is 0 when the record says to skip, as no node is looked at.
   report:
     description: The path of the JSON report.
 runs:

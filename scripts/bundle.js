@@ -43,6 +43,8 @@ const { outputFiles, metafile } = await build({
   target: 'node20',
   // CommonJS starts faster, and loads no built-in module before it is used.
   format: 'cjs',
+  // The glob library makes its own `require` from it.
+  define: { 'import.meta.url': '__filename' },
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 500,

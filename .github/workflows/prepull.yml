@@ -186,7 +186,7 @@ on:
         description: How many nodes showed all of their images.
         value: ${{ jobs.prepull.outputs.nodes-ready }}
       nodes-total:
-        description: How many nodes were waited for.
+        description: How many nodes were waited for. It is 0 when the record says to skip, as no node is looked at.
         value: ${{ jobs.prepull.outputs.nodes-total }}
       report:
         description: The path of the JSON report.

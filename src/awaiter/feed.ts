@@ -33,12 +33,17 @@ export async function feed(
     (await following).ended.catch(fail);
   };
   const optional = async (resource: keyof typeof WITHOUT, following: Promise<Following>) => {
-    const without = (error: unknown) => {
+    const lose = (error: unknown, what: string) => {
       if (!isForbidden(error)) throw error;
-      cluster.transport.context.log.warn(`${error.message}, so ${WITHOUT[resource]}`);
+      cluster.transport.context.log.warn(`${error.message}, so ${what}`);
+    };
+    const unread = (error: unknown) => {
+      lose(error, WITHOUT[resource]);
       take({ kind: `${resource}-unreadable` });
     };
-    await following.then(({ ended }) => void ended.catch(without).catch(fail), without);
+    // Nodes that may be listed but not watched are still known as they were.
+    const unwatched = resource === 'nodes' ? (error: unknown) => lose(error, 'lost nodes are noticed late') : unread;
+    await following.then(({ ended }) => void ended.catch(unwatched).catch(fail), unread);
   };
   // Events from before we began tell of an earlier run of a lasting puller.
   let hasBegun = false;

@@ -37,6 +37,15 @@ export async function scoped<T>(
   }
 }
 
+/** A signal that fires some seconds after another has. */
+export function afterGrace(first: AbortSignal, seconds: number, reason: Error): AbortSignal {
+  const controller = new AbortController();
+  const start = () => setTimeout(() => controller.abort(reason), seconds * 1000).unref();
+  if (first.aborted) start();
+  else first.addEventListener('abort', start, { once: true });
+  return controller.signal;
+}
+
 /** Maps with at most `width` calls under way, and starts no more after the first that fails. */
 export async function mapLimited<T, R>(
   items: readonly T[],

@@ -1,4 +1,4 @@
-/** Each is far above real use. docs/security.md lists them. */
+/** Each is far above real use. docs/reference.md lists them. */
 export const LIMITS = {
   inputBytes: 128 * 2 ** 20,
   documentBytes: 32 * 2 ** 20,

@@ -12,7 +12,7 @@ import { conclude } from './conclude.ts';
 import { type Consulted, consult, membersOf } from './consult.ts';
 import { clusterOf, type Prepared, prepare } from './prepare.ts';
 import type { Ending, Run } from './run.ts';
-import { HURRIED_SECONDS, tidy } from './tidy.ts';
+import { tidy } from './tidy.ts';
 
 /** puller → awaiter → clean-up */
 async function pullImages(
@@ -68,11 +68,10 @@ async function pullImages(
   } finally {
     if (hasCreated) {
       log.phase('Clean up');
-      log.info('Deleting the puller');
+      log.info('Cleaning up');
       const allFinished = outcome?.problems.length === 0 && outcome.nodes.every(({ state }) => state === 'ready');
-      const isHurried = run.signal.aborted || outcome?.problems[0]?.cause === 'cluster-unreachable';
-      const seconds = isHurried ? HURRIED_SECONDS : Math.max(settings['api-wait'], HURRIED_SECONDS);
-      if (await tidy(cluster, trace, { allFinished, seconds })) run.remember?.(undefined);
+      const seconds = outcome?.problems[0]?.cause === 'cluster-unreachable' ? 0 : settings['api-wait'];
+      if (await tidy(cluster, trace, allFinished, seconds)) run.remember?.(undefined);
     }
   }
 }

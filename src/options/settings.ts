@@ -26,7 +26,7 @@ function checkTogether(settings: Settings, isSet: (name: string) => boolean): vo
     throw badInput(`offline is set in mode ${settings.mode}`, 'use mode plan, or drop offline');
   }
   if (settings.mode !== 'remove' && settings.mode !== 'rbac' && !['images', 'chart', 'manifests'].some(isSet)) {
-    throw badInput('there is nothing to pull', 'set images, chart or manifests');
+    throw badInput('there is nothing to pull', 'set images, chart or manifests; kube-prepull --help has examples');
   }
   if ([...settings.values, ...settings.manifests].filter((path) => path === '-').length > 1) {
     throw badInput('standard input (-) is named more than once in values and manifests', 'put one of them in a file');

@@ -36,6 +36,9 @@ export const OUTPUTS: Readonly<Record<string, Output>> = {
     help: 'How many nodes showed all of their images.',
     of: (report) => report.nodes.filter(({ state }) => state === 'ready').length,
   },
-  'nodes-total': { help: 'How many nodes were waited for.', of: (report) => report.nodes.length },
+  'nodes-total': {
+    help: 'How many nodes were waited for. It is 0 when the record says to skip, as no node is looked at.',
+    of: (report) => report.nodes.length,
+  },
   report: { help: 'The path of the JSON report.', of: (_, path) => path },
 };
