@@ -33,7 +33,7 @@ export async function useNodes(numbers, ...options) {
 /** Pushes images that no node has seen, with the options of `pushImage`. */
 export async function newImages(count, { registry = 'registry.test', shell = false, ...options } = {}) {
   const images = range(count).map(() => `${registry}/bench/image-${++pushed}:1`);
-  for (const image of images) await pushImage(image, { shell, ...options });
+  await Promise.all(images.map((image) => pushImage(image, { shell, ...options })));
   return images;
 }
 
