@@ -116,7 +116,7 @@ export function judge(state: State, groups: readonly GroupStanding[], rules: Rul
   return { kind: groups.every((group) => isSettled(state, group)) ? 'pulled' : 'waiting' };
 }
 
-/** What was unfinished when the time ran out, and the errors that had been waited on. */
+/** When the time has run out: the errors that were being waited on, and all that is unfinished. */
 export function unfinished(groups: readonly GroupStanding[], timeout: Problem, rules: Rules): Problem[] {
   const pending = groups.flatMap(({ group, nodes }) =>
     [...nodes].flatMap(([node, one]) =>
@@ -137,5 +137,5 @@ export function unfinished(groups: readonly GroupStanding[], timeout: Problem, r
     detail: some(unique(pending.map(({ reason }) => reason))) || undefined,
     fix: 'raise timeout, or let slow nodes go with min-ready and straggler-wait',
   };
-  return [summary, ...faultProblems(faults, rules.helper)];
+  return [...faultProblems(faults, rules.helper), summary];
 }

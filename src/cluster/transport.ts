@@ -18,20 +18,26 @@ export interface Call extends Attempted {
 
 const FIRST_PATIENCE = 10;
 const LEAST_PATIENCE = 3;
+const STARTING_SECONDS = 8;
 const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_OSSL|ERR_SSL_(?!.*EOF)|ERR_INVALID_CHAR/;
 
 /** Sends requests, and rides out an API server that is away for up to `apiWait` seconds. */
 export class Transport {
-  private quietUntil = 0;
-
   constructor(
     private readonly credentials: Credentials,
     private readonly apiWait: number,
     readonly context: Context,
+    /** Shared by all the requests of a run. */
+    private readonly health = { doubtedUntil: 0, quietUntil: 0 },
   ) {}
 
   withSignal(signal: AbortSignal): Transport {
-    return new Transport(this.credentials, this.apiWait, { ...this.context, signal });
+    return new Transport(this.credentials, this.apiWait, { ...this.context, signal }, this.health);
+  }
+
+  /** Notes that the server may have restarted. Until it has loaded its roles, it refuses everyone. */
+  doubt(): void {
+    this.health.doubtedUntil = now() + STARTING_SECONDS;
   }
 
   /** `read` is inside the retry, so that a body that is cut off is asked for again. */
@@ -62,7 +68,11 @@ export class Transport {
           mayRefresh = false;
           continue;
         }
-        if (status !== 429 && status !== 408 && status < 500) throw refusal(status, body, call);
+        const refused = refusal(status, body, call);
+        const mayBeStarting =
+          (refused.isForbidden || status === 401) && now() < Math.min(this.health.doubtedUntil, giveUp);
+        if (status !== 429 && status !== 408 && status < 500 && !mayBeStarting) throw refused;
+        if (status >= 500) this.doubt();
         trouble = `${status} ${serverMessage(body)}`;
         pause = retryAfter(response) ?? pause;
       } catch (error) {
@@ -72,6 +82,7 @@ export class Transport {
         if (UNTRUSTED.test(String((error as NodeJS.ErrnoException).code))) {
           throw unreachable(server, 'cannot be trusted', trouble, "check the kubeconfig's certificates and token");
         }
+        this.doubt();
         // An admission webhook may be slow, and a request that we drop is cancelled.
         if (error instanceof Silence) patience *= 2;
       }
@@ -79,8 +90,8 @@ export class Transport {
         const what = `did not ${call.verb} ${call.resource} within ${duration(this.apiWait)}`;
         throw unreachable(server, what, trouble, 'check the address and the network, or raise api-wait');
       }
-      if (attempt > 0 && now() > this.quietUntil) {
-        this.quietUntil = now() + 10;
+      if (attempt > 0 && now() > this.health.quietUntil) {
+        this.health.quietUntil = now() + 10;
         log.info(`Waiting for the API server: ${trouble}`);
       }
       await sleep(Math.min(pause, giveUp - now()), signal);

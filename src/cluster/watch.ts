@@ -118,6 +118,7 @@ export async function follow<R extends Resource>(
         if (!isStatus(error, 410)) throw error;
         isCurrent = false;
       }
+      if (!isCurrent) cluster.transport.doubt();
       pause = isCurrent ? 0.2 : Math.min(pause * 1.5, 2);
       await sleep(isCurrent ? 0 : pause, signal);
     }

@@ -4,7 +4,7 @@ import { Failure, messageOf, type Problem } from '../base/problem.ts';
 import { duration } from '../base/text.ts';
 import { maskKubeconfig } from '../cluster/connect.ts';
 import type { Mode, Settings } from '../options/table.ts';
-import { BLANK, type Report, reportJson, reportProblem, writeReport } from '../report/report.ts';
+import { BLANK, type Report, reportJson, reportProblem, reserveReport, writeReport } from '../report/report.ts';
 import { RunLog, type Screen } from '../report/screen.ts';
 import { MOST_PROBLEMS, planLines, problemLines, verdictLine } from '../report/wording.ts';
 import { continuous } from './continuous.ts';
@@ -67,8 +67,7 @@ export async function execute({
     report = { ...report, ...fields };
   };
   try {
-    // A path that cannot be written is found out before the pull, and no earlier run's report outlives this one.
-    if (reportPath && reportPath !== '-') writeReport(reportPath, '');
+    if (reportPath) reserveReport(reportPath);
     reportFile = reportPath;
     const settings = read();
     failsOnError = settings['fail-on-error'];

@@ -79,6 +79,12 @@ export function reportJson(report: Report): string {
   return `${JSON.stringify(report, (_, value) => (typeof value === 'string' ? plain(value) : value), 2)}\n`;
 }
 
+/** Finds out before the pull whether the path can be written, and leaves a true report even if the run is killed. */
+export function reserveReport(path: string): void {
+  const isStream = path === '-' || /^\/(?:dev|proc)\//.test(path);
+  if (!isStream) writeReport(path, reportJson({ ...BLANK, reason: 'the run did not finish' }));
+}
+
 export function writeReport(path: string, json: string): void {
   try {
     mkdirSync(dirname(path), { recursive: true });
