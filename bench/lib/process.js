@@ -7,10 +7,13 @@ import { toolEnv } from '../../scripts/lib/lab.js';
 import { scratch } from './scratch.js';
 
 const USAGE_PROBE = fileURLToPath(new URL('usage-probe.cjs', import.meta.url));
+/** Extra certificates slow even an empty Node start, which would flatter every ratio to it. */
+const PLAIN_NODE = { NODE_EXTRA_CA_CERTS: undefined, NODE_OPTIONS: undefined };
 
 /** Rejects unless the program succeeds. `endedAt` is on the clock of `performance.now`. */
 export function timed([program, ...args], env = {}) {
-  const options = { cwd: ROOT, env: { ...process.env, ...toolEnv(), ...env }, stdio: ['ignore', 'pipe', 'pipe'] };
+  const variables = { ...process.env, ...PLAIN_NODE, ...toolEnv(), ...env };
+  const options = { cwd: ROOT, env: variables, stdio: ['ignore', 'pipe', 'pipe'] };
   const started = performance.now();
   const child = spawn(program, args.map(String), options);
   const kill = () => child.kill('SIGKILL');
