@@ -127,4 +127,4 @@ outputs:
 runs:
   using: node24
   main: dist/action.js
-  post: dist/action.js
+  post: dist/post.js

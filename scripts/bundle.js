@@ -8,6 +8,14 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 const COMMANDS = ['cli.js', 'helm.js'];
 
+/** What the Kubernetes client takes from each library. bundle/optional.js exports the same names. */
+const OPTIONAL = {
+  'jsonpath-plus': ['JSONPath'],
+  'openid-client': ['customFetch', 'discovery', 'refreshTokenGrant'],
+  socks: ['SocksClient'],
+  'socks-proxy-agent': ['SocksProxyAgent'],
+};
+
 /** Leaves out what libraries import for features that are not used. Loading it would double the time of a skip. */
 const trim = {
   name: 'trim',
@@ -17,6 +25,14 @@ const trim = {
       path,
       namespace: 'unused',
     }));
+    // These serve rare kinds of kubeconfig. They go in a file of their own, which is loaded on first use.
+    bundler.onResolve({ filter: new RegExp(`^(${Object.keys(OPTIONAL).join('|')})$`) }, ({ path, importer }) =>
+      importer.includes('client-node') ? { path, namespace: 'optional' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'optional' }, ({ path }) => ({
+      contents: `module.exports = { ${OPTIONAL[path].map((name) => `get ${name}() { return require('./optional.js').${name}; }`)} };`,
+    }));
+    bundler.onResolve({ filter: /./, namespace: 'optional' }, ({ path }) => ({ path, external: true }));
     bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
   },
 };
@@ -36,8 +52,9 @@ function licences(inputs) {
 
 const { outputFiles, metafile } = await build({
   absWorkingDir: root,
-  entryPoints: ['src/action.ts', 'src/cli.ts', 'src/helm.ts'],
+  entryPoints: ['src/action.ts', 'src/post.ts', 'src/cli.ts', 'src/helm.ts', 'scripts/bundle/optional.js'],
   outdir: dist,
+  entryNames: '[name]',
   bundle: true,
   platform: 'node',
   target: 'node20',

@@ -14,7 +14,7 @@ async function main(argv: readonly string[]): Promise<number> {
   try {
     const helm = findHelm(process.env.KUBE_PREPULL_HELM_PATH || 'helm', process.argv[1] ?? '', process.env);
     const deploy = deployIn(argv);
-    const code = deploy ? await beforeHelm(deploy, helm, streams, screen).finally(() => streams.removeFiles()) : 0;
+    const code = deploy ? await beforeHelm(deploy, helm, streams, screen).finally(() => streams.scratch.remove()) : 0;
     return code || (await handOver(helm, argv, streams.descriptors));
   } catch (error) {
     screen.error((error instanceof Failure ? error.problems.flatMap(problemLines) : [messageOf(error)]).map(plain));

@@ -9,6 +9,7 @@ const PROOFS = [PULLED, waiting('CreateContainerError', 'not a directory')];
 const NO_PROOFS = [
   { ready: true },
   waiting('ContainerCreating'),
+  waiting('CreateContainerError', 'failed to get image from containerd: image "sha256:1": not found'),
   waiting('ErrImagePull', 'pull QPS exceeded'),
   waiting('ImagePullBackOff', 'Back-off pulling image "r.test/a:1"'),
   { state: { terminated: { reason: 'ContainerStatusUnknown', exitCode: 137 } } },
@@ -145,4 +146,67 @@ test('another digest counts only where the registry says that it is the same ima
     nodes: { a: 'ready' },
     problems: [{ cause: 'digest-mismatch', nodes: ['b'] }],
   });
+});
+
+test('nodes that keep joining cannot put the verdict off for ever', () => {
+  const run = world().begin({ a: [PULLED] });
+  for (let index = 1; run.time < 300; index++) {
+    run.node(`late-${index}`);
+    run.daemonSet(index + 1);
+    run.pod(`late-${index}`, [{}]);
+    if (index > 1) run.pod(`late-${index - 1}`, [PULLED]);
+    expect(run.verdict().kind).toBe('waiting');
+    run.time += 100;
+  }
+
+  expect(run.verdict()).toMatchObject({ kind: 'pulled', nodes: { 'late-2': 'ready', 'late-3': 'excused' } });
+});
+
+test.for([
+  ['admission webhook "policy" denied the request', 0],
+  ['exceeded quota: pods', 6],
+  ['failed calling webhook "mesh": context deadline exceeded', 30],
+])('pods that are refused with "%s" fail after %i s', ([message, seconds]) => {
+  const run = world().begin({ a: [{}] });
+  run.daemonSet(2);
+  run.take({ kind: 'pods-refused', name: 'p0-0', message });
+
+  const kindAt = (time) => Object.assign(run, { time }).verdict().kind;
+  expect([kindAt(seconds - 1), kindAt(seconds)]).toEqual(['waiting', 'failed']);
+});
+
+test('a refusal that a retry has overtaken is forgotten', () => {
+  const run = world().begin({ a: [{}] });
+  run.take({ kind: 'pods-refused', name: 'p0-0', message: 'the object has been modified' });
+  run.time = 60;
+  run.daemonSet(2);
+
+  expect(run.verdict().kind).toBe('waiting');
+});
+
+test('a node that keeps failing to make the sandbox is excused', () => {
+  const run = world().begin({ a: [PULLED], b: [{}] });
+  const fail = () => run.take({ kind: 'pod-trouble', pod: 'p0-0-b', message: 'failed to assign an IP address' });
+  fail();
+  run.time = 60;
+  expect(run.verdict().nodes.b).toBe('pending');
+
+  fail();
+  expect(run.verdict().nodes.b).toBe('excused');
+});
+
+test.for([
+  ['tls: failed to verify certificate: x509: certificate signed by unknown authority', 'failed'],
+  ['dial tcp: lookup qauy.test: no such host', 'failed'],
+  ['dial tcp: lookup r.test: server misbehaving', 'waiting'],
+  [
+    'code = NotFound desc = failed to prepare extraction snapshot "x": parent snapshot y does not exist: not found',
+    'waiting',
+  ],
+])('after the pull error "%s" the verdict is %s', ([message, kind]) => {
+  expect(
+    world()
+      .begin({ a: [waiting('ErrImagePull', message)] })
+      .verdict().kind,
+  ).toBe(kind);
 });

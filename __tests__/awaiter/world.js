@@ -25,7 +25,7 @@ export const waiting = (reason, message) => ({ state: { waiting: { reason, messa
 
 export function world({ images = ['r.test/a:1'], digests = {}, podsPerNode = 1, ...given } = {}) {
   const needs = images.map((image) => ({ image, placement: ANYWHERE, from: 'test' }));
-  const selected = select(needs, { include: [], exclude: [], nodeSelector: [], tolerations: [] });
+  const selected = select(needs, { include: [], exclude: [], requirements: [], terms: [], tolerations: [] });
   const plan = makePlan(selected.needs, new Map(Object.entries(digests)));
   const pullers = pullersFor(plan, podsPerNode, (_, group, part) => `p${group}-${part}`);
   const [state, observe, rules] = [initialState(plan.groups, pullers, 0), observer(pullers), { ...RULES, ...given }];

@@ -96,3 +96,25 @@ test("remove takes this id's pullers, pull secrets and record, and nothing else"
   await expectNothingLeft(scene);
   expect(await scene.ours('configmaps')).toEqual([]);
 });
+
+test('a rejected puller leaves no copy of a pull secret', async ({ scene }) => {
+  const hub = await createHub(scene, { values: { imagePullSecret: { create: true, ...lab.privateRegistry } } });
+
+  const run = await scene.cli({ ...hub.options, mode: 'continuous', 'pod-overrides': 'spec: {restartPolicy: Never}' });
+
+  expect(run.report.problems).toMatchObject([{ cause: 'pods-rejected' }]);
+  await expectNothingLeft(scene);
+});
+
+test("remove undoes a first pull under the wrong release, which would keep Helm from the hub's ConfigMap", async ({
+  scene,
+}) => {
+  const hub = await createHub(scene);
+  await scene.cli({ ...hub.options, release: 'typo' });
+  expect((await scene.cli(hub.options)).report.problems[0].fix).toContain('mode remove');
+
+  await scene.cli({ mode: 'remove', release: 'typo' });
+
+  await expectPulled(scene, await scene.cli(hub.options), hub);
+  expect(await hub.deploy()).toEqual({ ranHook: false });
+});

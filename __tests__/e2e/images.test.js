@@ -5,9 +5,11 @@ import {
   expectPulled,
   expectSkipped,
   imagesOn,
+  lab,
   NODES,
   OURS,
   onNodes,
+  ROOT,
   test,
 } from './harness/index.js';
 
@@ -72,4 +74,26 @@ test('a tainted node counts only with a toleration, and node-selector narrows th
 
   await expectPulled(scene, await scene.cli({ images: work.images, ...selector, tolerations }), work);
   expect(await imagesOn(NODES.find((node) => node !== scene.node))).not.toContain(work.images[0]);
+});
+
+test('the post step does nothing if the main step never ran', async ({ scene }) => {
+  const env = { INPUT_IMAGES: await scene.image(), INPUT_KUBECONFIG: scene.defaults.kubeconfig };
+
+  const run = await scene.spawn([lab.node24, `${ROOT}/dist/post.js`], { env }).done;
+
+  expect([run.code, run.stdout, await scene.requests()]).toEqual([0, 'Nothing is left to clean up\n', []]);
+});
+
+test('a legacy auth provider in the kubeconfig signs in', async ({ scene }) => {
+  const command = scene.file(
+    'token',
+    `#!/bin/sh\necho '{"token": "${scene.token}", "until": "2999-01-01T00:00:00Z"}'`,
+    0o700,
+  );
+  const config = { 'cmd-path': command, 'token-key': '{.token}', 'expiry-key': '{.until}' };
+  const kubeconfig = scene.kubeconfig({ user: { 'auth-provider': { name: 'gcp', config } } });
+
+  const run = await scene.cli({ mode: 'plan', images: scene.reference(), kubeconfig });
+
+  expect(run.report).toMatchObject({ result: 'planned', changed: true });
 });

@@ -10,6 +10,7 @@ import {
   imagesOn,
   lab,
   onNodes,
+  runLab,
   test,
 } from './harness/index.js';
 
@@ -127,4 +128,24 @@ test('reads a chart from an OCI registry', async ({ scene }) => {
     });
     expect(run.report).toMatchObject({ result: 'planned', checksum, warnings: [] });
   }
+});
+
+test('a lasting puller for GPU nodes outlives a pool that is scaled to zero', async ({ scene }) => {
+  const node = await addGpuNode(scene, '--label', `node.kubernetes.io/instance-type=${scene.namespace}`);
+  const image = await scene.image();
+  const manifests = scene.file('pod.json', {
+    kind: 'Pod',
+    spec: { containers: [{ image, resources: { limits: { [GPU]: 1 } } }] },
+  });
+  const options = { mode: 'continuous', manifests, ...onNodes([scene.node, node]) };
+  const pullers = async () => (await scene.ours('daemonsets')).map(({ metadata, spec }) => [metadata.uid, spec]);
+  await scene.cli(options);
+  expect([await ownImagesOn(scene, node), await ownImagesOn(scene, scene.node)]).toEqual([[image], []]);
+  const before = await pullers();
+
+  await runLab('stop-node', node.slice('node-'.length));
+  await cluster.delete('nodes', node);
+
+  expect((await scene.cli(options)).report.result).toBe('installed');
+  expect(await pullers()).toEqual(before);
 });

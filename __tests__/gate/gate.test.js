@@ -8,7 +8,7 @@ import { select } from '../../src/plan/select.ts';
 function planOf(images, digests = {}) {
   const needs = images.map((image) => ({ image, placement: ANYWHERE, from: 'test' }));
   return makePlan(
-    select(needs, { include: [], exclude: [], nodeSelector: [], tolerations: [] }).needs,
+    select(needs, { include: [], exclude: [], requirements: [], terms: [], tolerations: [] }).needs,
     new Map(Object.entries(digests)),
   );
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { labelSelector, toleration } from '../../src/options/selectors.ts';
-import { BadValue, imageList, portion, seconds, share, words } from '../../src/options/values.ts';
+import { BadValue, names, portion, seconds, share, words } from '../../src/options/values.ts';
 import { selectorText } from '../../src/plan/placement.ts';
 import { forAll } from '../support.js';
 
@@ -34,7 +34,7 @@ test.for([
   '["a:1","b:2"]',
   '“a:1”, “b:2”,',
 ])('the image list %j has two images', (text) => {
-  expect(imageList(text)).toEqual(['a:1', 'b:2']);
+  expect(names(text)).toEqual(['a:1', 'b:2']);
 });
 
 test('words that were quoted for a shell come back as they were', () => {
@@ -77,7 +77,7 @@ test.for([
 
 test('no text makes a parser fail in any way but by refusing it', () => {
   const text = fc.string({ unit: fc.constantFrom(...'ab1 ,=!():\'"\\#%\nhms*') });
-  forAll([text, fc.constantFrom(seconds, share, words, labelSelector, toleration, imageList)], (value, parse) => {
+  forAll([text, fc.constantFrom(seconds, share, words, labelSelector, toleration, names)], (value, parse) => {
     try {
       parse(value);
     } catch (error) {

@@ -8,7 +8,7 @@ import { objectsOf } from '../../src/sources/manifests.ts';
 import { readRendering } from '../../src/sources/rendering.ts';
 import { admits, file, forAll, plan, pod, running, settingsOf } from '../support.js';
 
-const NO_OPTIONS = { include: [], exclude: [], nodeSelector: [], tolerations: [] };
+const NO_OPTIONS = { include: [], exclude: [], requirements: [], terms: [], tolerations: [] };
 const planOf = (needs, digests = new Map()) => makePlan(select(needs, NO_OPTIONS).needs, digests);
 
 const [key, value] = [fc.constantFrom('pool', 'zone'), fc.constantFrom('a', 'b')];

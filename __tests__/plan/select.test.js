@@ -68,3 +68,18 @@ test('a glob matches what its regular expression does', () => {
     3000,
   );
 });
+
+test('where pod-overrides puts the pods is part of the plan', async () => {
+  const overridden = await plan({
+    images,
+    'pod-overrides': 'spec: {nodeSelector: {pool: a}, tolerations: [{key: gpu, operator: Exists}]}',
+  });
+
+  expect(overridden.checksum).toBe((await plan({ images, 'node-selector': 'pool=a', tolerations: 'gpu' })).checksum);
+});
+
+test('reading stops as soon as there are far too many images', async () => {
+  const many = Array.from({ length: 5001 }, (_, index) => JSON.stringify(pod(running(`a:${index}`))));
+
+  expectRefused(await plan({ manifests: file(`${many.join('\n')}\n{not: [yaml`) }), /input\.yaml:5001.*limit/);
+});

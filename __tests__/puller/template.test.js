@@ -13,10 +13,7 @@ const node = (name, labels, resources = []) => ({
 });
 const [HOST, TYPE, GPU] = ['kubernetes.io/hostname', 'node.kubernetes.io/instance-type', 'nvidia.com/gpu'];
 
-test("the chart's values and then pod-overrides shape the pod, but cannot take away its labels or its nodes", () => {
-  const required = (...nodeSelectorTerms) => ({
-    nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } },
-  });
+test("the chart's values and then pod-overrides shape the pod, but cannot take away its labels or its pull secrets", () => {
   const shape = {
     labels: { team: 'a' },
     annotations: { note: 'b' },
@@ -25,7 +22,7 @@ test("the chart's values and then pod-overrides shape the pod, but cannot take a
   };
   const overrides = {
     metadata: { labels: { run: 'theirs' } },
-    spec: { tolerations: [{ key: 'theirs' }], affinity: required(term('zone', 'x')) },
+    spec: { priorityClassName: 'high', imagePullSecrets: [{ name: 'theirs' }] },
     container: { securityContext: { runAsGroup: null }, resources: { limits: { cpu: '1' } } },
   };
   const placement = { ...ANYWHERE, tolerations: [{ key: 'ours' }] };
@@ -34,14 +31,14 @@ test("the chart's values and then pod-overrides shape the pod, but cannot take a
     images: [{ ref: 'a:1', fingerprint: '1' }],
     placement,
     only: [term(HOST, 'n')],
-    secrets: [],
+    secrets: ['ours'],
   };
 
   const { metadata, spec } = podTemplate({ helper: 'h:1', shape, overrides }, pod);
 
   expect(metadata).toMatchObject({ labels: { run: 'ours', team: 'a' }, annotations: { note: 'b' } });
-  expect(spec.tolerations).toEqual([{ key: 'ours' }, { key: 'theirs' }]);
-  expect(spec.affinity).toMatchObject(required({ matchExpressions: [{ key: 'zone' }, { key: HOST }] }));
+  expect(spec).toMatchObject({ priorityClassName: 'high', tolerations: [{ key: 'ours' }] });
+  expect(spec.imagePullSecrets).toEqual([{ name: 'ours' }, { name: 'theirs' }]);
   for (const { resources, securityContext } of [...spec.initContainers, ...spec.containers]) {
     expect(resources).toEqual({ limits: { memory: '1Gi', cpu: '1' } });
     expect([securityContext.runAsUser, securityContext.runAsGroup, securityContext.runAsNonRoot]).toEqual([

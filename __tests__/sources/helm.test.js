@@ -107,6 +107,39 @@ test.for(['1.10', '20240318', '007'])('the unquoted tag %s is refused with its l
   expectRefused(await plan({ chart: chartWith(), release: 'r', values }), new RegExp(`${tag} at .*input.yaml:3`));
 });
 
+test('a numeric tag that comes through unchanged, or that no image uses, is no error', async () => {
+  const values = file('image: {tag: 3.11}\nunused: {image: {tag: 1.10}}');
+
+  expect(imagesFor(await plan({ chart: chartWith(), release: 'r', values }))).toEqual(['app:3.11']);
+});
+
+test("Helm's error shows neither the chart's own values nor those that only Helm could fetch", async () => {
+  const server = createServer((_, response) => response.end('token: CANARY-fetched'));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close());
+  const chart = chartWith({
+    'values.yaml': { image: {}, token: 'CANARY-own' },
+    'templates/f.yaml': '{{ fail .Values.token }}',
+  });
+
+  for (const values of [[], `http://127.0.0.1:${server.address().port}/values.yaml`]) {
+    expectRefused(await plan({ chart, release: 'r', values }), /templates\/f\.yaml:1/, /^(?!.*CANARY)/s);
+  }
+});
+
+test('a chart that refuses an upgrade without its lookups is rendered as an install', async () => {
+  const chart = chartWith({ 'templates/f.yaml': '{{ if .Release.IsUpgrade }}{{ fail "give the password" }}{{ end }}' });
+
+  expect(imagesFor(await plan({ chart, release: 'r', 'helm-args': '--is-upgrade' }))).toEqual(['app:1']);
+});
+
+test('a Helm that fails at once is an error and no crash', async () => {
+  const helm = file('#!/bin/sh\necho "Error: no version is set" >&2\nexit 1\n', 'helm');
+
+  for (let run = 0; run < 10; run++)
+    expectRefused(await plan({ chart: 'x', release: 'r', 'helm-path': helm }), /no version is set/);
+});
+
 test('a missing Helm is named', async () => {
   expectRefused(
     await plan({ chart: 'x', release: 'r', 'helm-path': 'no-such-helm' }),

@@ -33,12 +33,15 @@ test('init containers, sidecars and image volumes count', async () => {
   expect(imagesFor(run)).toEqual(['app:1', 'init:1', 'model:1', 'sidecar:1']);
 });
 
-test('schemas, policies, text and Helm tests do not count', async () => {
+test('schemas, policies, text and hooks that no deploy runs do not count', async () => {
   const run = await planOf([
     pod(running('app:1')),
     pod(running('test:1'), { name: 'test', annotations: { 'helm.sh/hook': 'test' } }),
     object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', { spec: { default: running('schema:1') } }),
     object('kyverno.io/v1', 'ClusterPolicy', { spec: { pattern: running('*:*') } }),
+    pod(running('delete:1'), { name: 'bye', annotations: { 'helm.sh/hook': 'pre-delete' } }),
+    pod(running('auto'), { name: 'istio-gateway' }),
+    object('image.toolkit.fluxcd.io/v1', 'ImageRepository', { spec: { image: 'scanned' } }),
     object('v1', 'ConfigMap', { data: { image: 'text:1' } }),
   ]);
 
@@ -144,4 +147,11 @@ test('a file past the size limit is refused unread', async () => {
   truncateSync(manifests, 129 * 2 ** 20);
 
   expectRefused(await plan({ manifests }), /limit of 128 MiB/);
+});
+
+test("an operator's selector counts where CloudNativePG keeps it", async () => {
+  const spec = { imageName: 'db:1', affinity: { nodeSelector: { pool: 'db' } } };
+  const run = await planOf(object('postgresql.cnpg.io/v1', 'Cluster', { spec }));
+
+  expect([imagesFor(run), imagesFor(run, { labels: { pool: 'db' } })]).toEqual([[], ['db:1']]);
 });

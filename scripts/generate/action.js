@@ -18,7 +18,7 @@ export function actionFile({ OPTIONS, OUTPUTS }) {
     branding: { icon: 'download-cloud', color: 'blue' },
     inputs: mapValues(OPTIONS, (option) => ({ description: describeInput(option) })),
     outputs: mapValues(Object.entries(OUTPUTS), ({ help }) => ({ description: help })),
-    runs: { using: 'node24', main: 'dist/action.js', post: 'dist/action.js' },
+    runs: { using: 'node24', main: 'dist/action.js', post: 'dist/post.js' },
   };
   return `# ${NOTICE}\n${dump(action, { lineWidth: 116 })}`;
 }

@@ -24,8 +24,9 @@ const LIMIT_NAMES = {
   depth: 'Levels of nesting in YAML',
   aliasValues: 'Values that YAML aliases expand to',
   images: 'Images in a plan',
+  imagesRead: 'Images in the manifests or in one rendering, before include and exclude',
   placements: 'Placements in a plan',
-  profileCombinations: 'Combinations of images and nodes in one JupyterHub profile',
+  profileCombinations: 'Combinations of images and nodes in the profiles of one JupyterHub',
 };
 
 const code = (text) => `\`${text}\``;

@@ -9,7 +9,7 @@ import type { Hub } from '../sources/found.ts';
 import { feed, type Subject } from './feed.ts';
 import { fold } from './fold.ts';
 import { type GroupStanding, type Rules, standings } from './standing.ts';
-import { type Change, initialState, type State } from './state.ts';
+import { type Change, initialState, type Sameness, type State } from './state.ts';
 import { nextSteps, type Steps, unidentified } from './steps.ts';
 import { type NodeResult, nodeResults, progressOf } from './summary.ts';
 import { judge, unfinished } from './verdict.ts';
@@ -19,7 +19,7 @@ export interface Watch extends Subject {
   readonly rules: Rules;
   /** Makes the pullers as they are needed. Lasting ones exist already, and are only watched. */
   readonly maker: { readonly kind: 'run'; readonly run: PullerRun } | { readonly kind: 'lasting' };
-  readonly identify: (image: Image, digest: string) => Promise<readonly string[]>;
+  readonly identify: (image: Image, digest: string) => Promise<Sameness>;
 }
 
 export interface Outcome {

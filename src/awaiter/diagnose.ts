@@ -10,6 +10,14 @@ export interface PullError {
 export const DISK_FULL =
   /no space left on device|disk quota exceeded|DiskPressure|low on resource: (?:ephemeral-storage|nodefs|imagefs|inodes)/i;
 
+/** A runtime's own store is out of step, as when garbage collection overtakes a pull. Its "not found" is no registry's. */
+export const STORE_FAULT =
+  /(?:parent|extraction) snapshot |content digest|\blease |failed to (?:extract|commit|get image)|error unpacking|image not known|no such image/i;
+
+/** Trying again will not get past these. */
+const MISCONFIGURED =
+  /x509: |no such host|HTTP response to HTTPS client|schema ?1 |source image rejected|signature validation/i;
+
 /**
  * The first that matches decides. A kubelet joins the errors of all the credentials that it tried, so one that may
  * pass comes before one that will not.
@@ -17,6 +25,7 @@ export const DISK_FULL =
 const SIGNS: readonly (readonly [RegExp, PullError['cause']])[] = [
   [/pull QPS exceeded/i, 'throttled'],
   [DISK_FULL, 'disk-full'],
+  [STORE_FAULT, 'registry-unavailable'],
   [/no match for platform|no matching manifest|no image found in (?:manifest list|image index)/i, 'wrong-platform'],
   [
     /\b(?:429|5\d\d) [A-Z]|toomanyrequests|too many requests|failed to do request|dial tcp|timeout|connection re(?:set|fused)|unexpected EOF/i,
@@ -45,13 +54,17 @@ export function diagnose(message: string): PullError {
   return { cause, detail: clip(detail.replace(/(https?:\/\/[^\s?"]*)\?[^\s"]*(?<!:)/g, '$1'), 500) };
 }
 
-export function isHopeless({ cause }: PullError): boolean {
-  return cause !== 'throttled' && cause !== 'registry-unavailable';
+export function isHopeless({ cause, detail }: PullError): boolean {
+  return cause === 'registry-unavailable' ? MISCONFIGURED.test(detail) : cause !== 'throttled';
 }
 
-/** A refusal of pods may pass: another puller's pods are still ending, or the namespace is seconds old. */
-export function mayPass(refusal: string): boolean {
-  return /quota|service ?account|failed calling webhook|timeout|unavailable|too many requests/i.test(refusal);
+/** How many seconds a refusal of pods is given to pass. */
+export function patienceWith(refusal: string): number {
+  // An earlier puller's pods may still be ending, or the namespace be seconds old.
+  if (/exceeded quota|service ?account/i.test(refusal)) return 6;
+  const isAccident =
+    /failed calling webhook|has been modified|status unknown|timeout|timed out|unavailable|too many requests/i;
+  return isAccident.test(refusal) ? 30 : 0;
 }
 
 export function cureFor(refusal: string): string {

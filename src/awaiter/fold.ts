@@ -3,7 +3,16 @@ import { fits } from '../plan/match.ts';
 import { ARCH_LABEL } from '../plan/placement.ts';
 import type { Image } from '../plan/plan.ts';
 import { DISK_FULL } from './diagnose.ts';
-import { type Change, identityKey, lacking, type NodeState, type Pod, type Sighting, type State } from './state.ts';
+import {
+  type Change,
+  hasAllPods,
+  identityKey,
+  lacking,
+  type NodeState,
+  type Pod,
+  type Sighting,
+  type State,
+} from './state.ts';
 
 function addNode(state: State, name: string, time: number): NodeState {
   const node: NodeState = {
@@ -18,6 +27,7 @@ function addNode(state: State, name: string, time: number): NodeState {
     since: new Map(),
     readyAt: new Map(),
     seenAt: time,
+    isLate: state.canReadNodes && [...state.pullers.values()].some(({ order }) => order),
     notReadySince: undefined,
     startedAt: undefined,
     movedAt: time,
@@ -40,7 +50,8 @@ function settle(state: State, node: NodeState, time: number): void {
   const architecture = node.facts?.labels[ARCH_LABEL];
   for (const [image, digest] of node.doubts) {
     const same = state.identities.get(identityKey(image, digest)) ?? [];
-    if (architecture ? same.includes(architecture) : same.length > 0) show(node, image.ref, time);
+    if (same === 'unknown' || (architecture ? same.includes(architecture) : same.length > 0))
+      show(node, image.ref, time);
   }
   for (const group of node.groups) {
     if (!node.readyAt.has(group) && lacking(node, group.images).length === 0) node.readyAt.set(group, time);
@@ -110,9 +121,9 @@ function foldPodChange(state: State, change: Change & { readonly pod: string }, 
     if (change.image !== 'helper' || pod.helper.kind !== 'pulled') node.errors.set(change.image, change.error);
   } else if (change.kind === 'pod-trouble') {
     if (DISK_FULL.test(change.message)) node.diskFull = change.message;
-    node.trouble = change.message;
-  } else {
-    state.handled.add(`${change.kind} ${change.pod}`);
+    node.trouble = { message: change.message, first: node.trouble?.first ?? time, last: time };
+  } else if (change.kind === 'released' || change.kind === 'replaced') {
+    state.handled[change.kind].add(change.pod);
     if (node.startedAt === undefined) node.movedAt = time;
     node.startedAt ??= time;
   }
@@ -155,6 +166,7 @@ export function fold(state: State, change: Change, time: number): void {
       if (!puller) break;
       puller.generation = Math.max(puller.generation, change.generation);
       [puller.observed, puller.desired] = [change.observed, change.desired];
+      if (hasAllPods(puller)) puller.refusal = undefined;
       break;
     case 'ordered':
       if (!puller) break;
@@ -166,7 +178,9 @@ export function fold(state: State, change: Change, time: number): void {
         Object.assign(puller, { order: undefined, generation: 1, observed: 0, deletions: puller.deletions + 1 });
       break;
     case 'pods-refused':
-      if (puller) puller.refusal = { message: change.message, since: puller.refusal?.since ?? time };
+      // An event may come after the pod whose first try it tells of.
+      if (puller && !hasAllPods(puller))
+        puller.refusal = { message: change.message, since: puller.refusal?.since ?? time };
       break;
     case 'identified':
       state.identities.set(identityKey(change.image, change.digest), change.architectures);

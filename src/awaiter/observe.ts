@@ -4,7 +4,7 @@ import type { Image } from '../plan/plan.ts';
 import { nameOf, parseReference } from '../plan/reference.ts';
 import { containerName, PULLER_LABEL, SETUP_CONTAINER } from '../puller/names.ts';
 import type { Puller } from '../puller/pullers.ts';
-import { DISK_FULL, diagnose } from './diagnose.ts';
+import { DISK_FULL, diagnose, STORE_FAULT } from './diagnose.ts';
 import type { Change, Sighting, Stage } from './state.ts';
 
 const WAITING: Sighting = { kind: 'waiting' };
@@ -25,6 +25,9 @@ const IN_A_PULL = new Set([
   'SignatureValidationFailed',
 ]);
 
+/** A busy runtime's errors in making a container. */
+const MAY_PASS = new RegExp(`${STORE_FAULT.source}|deadline exceeded|timed out|is reserved`, 'i');
+
 /**
  * The digest that a node reports in place of the resolved one. A runtime may name an image after any repository that
  * it once got the same content from, and such a digest cannot be compared.
@@ -42,9 +45,10 @@ function sightingOf(status: ContainerStatus | undefined, image?: Image): Sightin
     return digest ? { kind: 'pulled', digest } : PULLED;
   }
   const { reason = '', message = '' } = status?.state?.waiting ?? {};
-  if (AFTER_A_PULL.has(reason) && !DISK_FULL.test(message)) return PULLED;
+  const isStoreFault = DISK_FULL.test(message) || STORE_FAULT.test(message);
+  if (AFTER_A_PULL.has(reason) && !isStoreFault) return PULLED;
   if (reason === 'InvalidImageName') return { kind: 'failing', error: { cause: 'image-not-found', detail: message } };
-  if (!IN_A_PULL.has(reason) && !DISK_FULL.test(message)) return WAITING;
+  if (!IN_A_PULL.has(reason) && !isStoreFault) return WAITING;
   return { kind: 'failing', error: /^Back-off pulling image "[^"]*"$/.test(message) ? undefined : diagnose(message) };
 }
 
@@ -55,7 +59,9 @@ function helperSighting(status: ContainerStatus | undefined): Sighting {
     terminated && terminated.exitCode !== 0 && (terminated.exitCode < 137 || terminated.reason === 'OOMKilled');
   const detail = crashed
     ? (terminated.message ?? `${terminated.reason}, exit code ${terminated.exitCode}`)
-    : waiting?.reason === 'CreateContainerConfigError' && waiting.message;
+    : /^CreateContainer(?:Config)?Error$/.test(waiting?.reason ?? '') &&
+      !MAY_PASS.test(waiting?.message ?? '') &&
+      waiting?.message;
   if (!detail) return sightingOf(status);
   return {
     kind: 'failing',

@@ -2,7 +2,7 @@ import { duration } from '../base/text.ts';
 import { portion, type Share } from '../options/values.ts';
 import type { Group, Image } from '../plan/plan.ts';
 import { isHopeless, type PullError } from './diagnose.ts';
-import { identityKey, lacking, type NodeState, type PullerState, podOf, type State } from './state.ts';
+import { hasAllPods, identityKey, lacking, type NodeState, type PullerState, podOf, type State } from './state.ts';
 
 export interface Rules {
   readonly schedulingWait: number;
@@ -30,10 +30,6 @@ const READY: Standing = { kind: 'ready' };
 /** A controller needs a moment to notice a node, and a healthy kubelet to notice a pod. */
 const CONTROLLER_SECONDS = 5;
 const KUBELET_SECONDS = 45;
-
-export function isCurrent({ order, observed, generation }: PullerState): boolean {
-  return order !== undefined && observed >= generation;
-}
 
 function faultsOf(state: State, node: NodeState, missing: readonly Image[]): Fault[] {
   const faults: Fault[] = [];
@@ -67,8 +63,7 @@ function withPuller(
   const waited = time - (node.since.get(own.puller) ?? node.seenAt);
   switch (pod?.stage) {
     case undefined: {
-      const isOrdered = isCurrent(own) && (own.order?.nodes?.has(node.name) ?? true);
-      if (!isOrdered || own.pods < own.desired) {
+      if (!hasAllPods(own) || own.order?.nodes?.has(node.name) === false) {
         return { kind: 'pending', reason: 'no pod yet', isQueued: waves !== undefined && node.startedAt === undefined };
       }
       const quiet = Math.min(waited, time - state.stirredAt);
@@ -82,8 +77,13 @@ function withPuller(
       if (state.canReadNodes || waited < CONTROLLER_SECONDS) return { kind: 'pending', reason: 'starting the pod' };
       return excusedAfter(Math.max(schedulingWait, KUBELET_SECONDS), waited, 'its kubelet does not answer');
     case 'started': {
+      const { message = '', first = 0, last = 0 } = node.trouble ?? {};
+      // As on a node that has run out of addresses.
+      if (pod.helper.kind === 'waiting' && last - first >= Math.max(schedulingWait, KUBELET_SECONDS)) {
+        return { kind: 'excused', reason: `it cannot start the pod: ${message}` };
+      }
       const [error] = [...node.errors].filter(([image]) => image === 'helper' || !node.shown.has(image.ref));
-      return { kind: 'pending', reason: error?.[1].detail ?? node.trouble ?? 'pulling' };
+      return { kind: 'pending', reason: error?.[1].detail ?? (message || 'pulling') };
     }
     default:
       return { kind: 'pending', reason: pod?.why || 'waiting for the scheduler' };
@@ -116,16 +116,25 @@ export interface GroupStanding {
   readonly nodes: ReadonlyMap<NodeState, Standing>;
 }
 
-/** Once `min-ready` nodes are ready, each of the rest is excused when it has had `straggler-wait` more. */
+/** When `min-ready` of these nodes were ready, or never. */
+function enoughAt(nodes: readonly NodeState[], group: Group, minReady: Share): number {
+  const times = nodes.flatMap((node) => node.readyAt.get(group) ?? []).sort((a, b) => a - b);
+  return times[portion(minReady, nodes.length) - 1] ?? Number.POSITIVE_INFINITY;
+}
+
+/**
+ * Once `min-ready` nodes are ready, the rest are excused after `straggler-wait` more. Nodes that join cannot put that
+ * off, or a cluster that keeps growing would never be done. Only a node that we held back has its own clock.
+ */
 function excuseStragglers(group: Group, nodes: Map<NodeState, Standing>, rules: Rules, time: number): void {
   const counted = [...nodes].filter(([, { kind }]) => kind !== 'excused');
-  const times = counted.flatMap(([node]) => node.readyAt.get(group) ?? []);
-  const needed = portion(rules.minReady, counted.length);
-  if (times.length < needed) return;
-  const enoughAt = times.sort((a, b) => a - b)[needed - 1] ?? time;
+  const all = counted.map(([node]) => node);
+  const from = Math.min(
+    ...[all, all.filter((node) => !node.isLate)].map((some) => enoughAt(some, group, rules.minReady)),
+  );
   for (const [node, standing] of counted) {
     if (standing.kind !== 'pending' || standing.isQueued) continue;
-    if (time - Math.max(enoughAt, node.startedAt ?? node.seenAt) < rules.stragglerWait) continue;
+    if (time - Math.max(from, (rules.waves && node.startedAt) || 0) < rules.stragglerWait) continue;
     const reason = `still not done ${duration(rules.stragglerWait)} after min-ready was reached (${standing.reason})`;
     nodes.set(node, { kind: 'excused', reason });
   }

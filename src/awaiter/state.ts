@@ -24,6 +24,9 @@ export interface Pod {
   readonly helper: Sighting;
 }
 
+/** The architectures on which an image and another digest are the same, if the registry said. */
+export type Sameness = readonly string[] | 'unknown';
+
 export type Change =
   | { readonly kind: 'node'; readonly node: Node }
   | { readonly kind: 'node-deleted' | 'pod-deleted' | 'puller-deleted'; readonly name: string }
@@ -45,7 +48,7 @@ export type Change =
       readonly kind: 'identified';
       readonly image: Image;
       readonly digest: string;
-      readonly architectures: readonly string[];
+      readonly architectures: Sameness;
     };
 
 export interface NodeState {
@@ -64,12 +67,15 @@ export interface NodeState {
   readonly since: Map<Puller, number>;
   readonly readyAt: Map<Group, number>;
   readonly seenAt: number;
+  /** Whether it joined after the first puller was ordered. */
+  readonly isLate: boolean;
   notReadySince: number | undefined;
   /** When its first pod was let go, and when it last got any further. */
   startedAt: number | undefined;
   movedAt: number;
   diskFull: string | undefined;
-  trouble: string | undefined;
+  /** What last held its pods up, and from when until when that has been told. */
+  trouble: { readonly message: string; readonly first: number; readonly last: number } | undefined;
 }
 
 export interface PullerState {
@@ -91,10 +97,9 @@ export interface State {
   readonly pullers: ReadonlyMap<string, PullerState>;
   readonly nodes: Map<string, NodeState>;
   readonly nodeOfPod: Map<string, NodeState>;
-  /** For an image and another digest, the architectures on which they are the same. */
-  readonly identities: Map<string, readonly string[]>;
-  /** What we have already asked for, as "released POD" or "replaced POD". */
-  readonly handled: Set<string>;
+  readonly identities: Map<string, Sameness>;
+  /** The pods that we have already released or replaced. */
+  readonly handled: Record<'released' | 'replaced', Set<string>>;
   canReadNodes: boolean;
   canReadEvents: boolean;
   /** When a puller was last ordered, or a pod last came or went. */
@@ -117,7 +122,7 @@ export function initialState(groups: readonly Group[], pullers: readonly Puller[
     nodes: new Map(),
     nodeOfPod: new Map(),
     identities: new Map(),
-    handled: new Set(),
+    handled: { released: new Set(), replaced: new Set() },
     canReadNodes: true,
     canReadEvents: true,
     stirredAt: time,
@@ -137,4 +142,12 @@ export function podOf(node: NodeState, puller: Puller): Pod | undefined {
   let found: Pod | undefined;
   for (const pod of node.pods.values()) if (pod.puller === puller && pod.stage !== 'ending') found = pod;
   return found;
+}
+
+export function isCurrent({ order, observed, generation }: PullerState): boolean {
+  return order !== undefined && observed >= generation;
+}
+
+export function hasAllPods(own: PullerState): boolean {
+  return isCurrent(own) && own.pods >= own.desired;
 }

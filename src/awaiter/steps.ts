@@ -34,7 +34,7 @@ function forPuller(
   );
   const replace = wanting.flatMap((node) => {
     const pod = podOf(node, puller);
-    return pod && isSpent(node, pod) && !state.handled.has(`replaced ${pod.name}`) ? [pod.name] : [];
+    return pod && isSpent(node, pod) && !state.handled.replaced.has(pod.name) ? [pod.name] : [];
   });
   const isOutgrown = order
     ? replace.length > 0 || wanting.some(({ name }) => order.nodes?.has(name) === false)
@@ -68,7 +68,7 @@ function nextWave(
   let room = portion(waves, all.size) - [...pending].filter(holdsSlot).length;
   return [...pending].flatMap((node) => {
     const gated = [...node.pods.values()].filter(
-      (pod) => pod.stage === 'gated' && !state.handled.has(`released ${pod.name}`),
+      (pod) => pod.stage === 'gated' && !state.handled.released.has(pod.name),
     );
     if (gated.length === 0 || node.notReadySince !== undefined) return [];
     return node.startedAt !== undefined || room-- > 0 ? gated.map((pod) => pod.name) : [];

@@ -3,15 +3,14 @@ import { imageProblem, type Problem } from '../base/problem.ts';
 import { count, some } from '../base/text.ts';
 import { describeNodes, describePlacement } from '../plan/placement.ts';
 import type { Group } from '../plan/plan.ts';
-import { cureFor, mayPass } from './diagnose.ts';
-import { type Fault, type GroupStanding, isCurrent, type Rules } from './standing.ts';
-import { lacking, type PullerState, type State } from './state.ts';
+import { cureFor, patienceWith } from './diagnose.ts';
+import type { Fault, GroupStanding, Rules } from './standing.ts';
+import { hasAllPods, isCurrent, lacking, type PullerState, type State } from './state.ts';
 
 export type Verdict =
   { readonly kind: 'pulled' | 'waiting' } | { readonly kind: 'failed'; readonly problems: readonly Problem[] };
 
 const MOST_DELETIONS = 3;
-const PASSING_REFUSAL_SECONDS = 6;
 /** How long pods may be missing with no word of why. Without events there will never be one. */
 const UNEXPLAINED_SECONDS = { withEvents: 120, without: 12 };
 
@@ -58,8 +57,8 @@ function pullerProblem(state: State, own: PullerState, time: number): Problem | 
     const fix = 'stop what deletes it, such as a pruning GitOps controller, or use another namespace';
     return { cause: 'puller-deleted', message: `the puller ${puller.name} was deleted ${deletions} times`, fix };
   }
-  if (!own.order || (isCurrent(own) && own.pods >= own.desired)) return undefined;
-  if (refusal && (!mayPass(refusal.message) || time - refusal.since >= PASSING_REFUSAL_SECONDS)) {
+  if (!own.order || hasAllPods(own)) return undefined;
+  if (refusal && time - refusal.since >= patienceWith(refusal.message)) {
     return {
       cause: 'pods-rejected',
       message: "the cluster rejects the puller's pods",

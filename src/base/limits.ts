@@ -5,6 +5,8 @@ export const LIMITS = {
   depth: 100,
   aliasValues: 1_000_000,
   images: 1000,
+  /** Before include and exclude, so that reading can stop early. */
+  imagesRead: 5000,
   placements: 1000,
   profileCombinations: 10_000,
 } as const;

@@ -71,7 +71,7 @@ const IMAGE_TROUBLES = {
   ],
   'registry-unavailable': [
     'cannot be had from its registry',
-    'check that the registry is up, reachable and within its rate limit',
+    'check its name, and that it is up, reachable from the nodes, trusted by them and within its rate limit',
   ],
   'disk-full': ['does not fit on the disk', 'free or enlarge the disk, or leave images out with exclude'],
 } as const;

@@ -31,3 +31,6 @@ export function runProgram(
     });
   });
 }
+
+/** The signals that ask a program to stop. */
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;

@@ -77,3 +77,9 @@ export function unless(...statuses: readonly number[]): (error: unknown) => unde
     throw error;
   };
 }
+
+/** For `catch`: a refusal by RBAC gives undefined. */
+export function unlessForbidden(error: unknown): undefined {
+  if (isForbidden(error)) return undefined;
+  throw error;
+}

@@ -1,6 +1,6 @@
 import type { Candidate } from '../plan/match.ts';
 import type { Cluster } from './cluster.ts';
-import { isForbidden } from './errors.ts';
+import { unlessForbidden } from './errors.ts';
 import type { Objects } from './kinds.ts';
 
 /** The little of a Node that matters here. */
@@ -33,11 +33,6 @@ export function toNode({ metadata, spec, status }: Objects['nodes'], holdings?: 
 }
 
 /** Undefined if nodes may not be read. */
-export async function listNodes(cluster: Cluster, holdings?: Holdings): Promise<Node[] | undefined> {
-  try {
-    return await cluster.list('nodes', {}, (node) => toNode(node, holdings));
-  } catch (error) {
-    if (isForbidden(error)) return undefined;
-    throw error;
-  }
+export function listNodes(cluster: Cluster, holdings?: Holdings): Promise<Node[] | undefined> {
+  return cluster.list('nodes', {}, (node) => toNode(node, holdings)).catch(unlessForbidden);
 }

@@ -18,7 +18,9 @@ export interface Call extends Attempted {
 
 const FIRST_PATIENCE = 10;
 const LEAST_PATIENCE = 3;
-const STARTING_SECONDS = 8;
+const STARTING_SECONDS = 15;
+/** A role that every cluster has. */
+const ROLES_NOT_LOADED = /system:(?:discovery|basic-user)\\?" not found/;
 const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_OSSL|ERR_SSL_(?!.*EOF)|ERR_INVALID_CHAR/;
 
 /** Sends requests, and rides out an API server that is away for up to `apiWait` seconds. */
@@ -68,6 +70,7 @@ export class Transport {
           mayRefresh = false;
           continue;
         }
+        if (ROLES_NOT_LOADED.test(body)) this.doubt();
         const refused = refusal(status, body, call);
         const mayBeStarting =
           (refused.isForbidden || status === 401) && now() < Math.min(this.health.doubtedUntil, giveUp);

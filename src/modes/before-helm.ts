@@ -2,7 +2,9 @@ import { badInput } from '../base/problem.ts';
 import { capabilities } from '../cluster/capabilities.ts';
 import { flagWords, type HelmFlag } from '../options/helm-flags.ts';
 import { readSettings } from '../options/settings.ts';
+import type { Settings } from '../options/table.ts';
 import { readVariables } from '../options/variables.ts';
+import { OWN_CONFIG_MAP } from '../record/place.ts';
 import type { Screen } from '../report/screen.ts';
 import { runHelm } from '../sources/helm/run.ts';
 import { clusterFlags, type Deploy, optionsOf, overridesOf, renderingFlags, reusedValues } from '../stand-in/deploy.ts';
@@ -23,7 +25,7 @@ async function installedFlags(deploy: Deploy, helm: string, streams: Streams, { 
       `Helm cannot read the values of release ${deploy.release}`,
       `see why with helm get values ${deploy.release}`,
     );
-  const values = reused === 'none' ? [] : [{ name: 'values', value: streams.file('installed-values', stdout) }];
+  const values = reused === 'none' ? [] : [{ name: 'values', value: streams.scratch.file('installed-values', stdout) }];
   return [{ name: 'is-upgrade', value: undefined }, ...values];
 }
 
@@ -31,14 +33,18 @@ async function installedFlags(deploy: Deploy, helm: string, streams: Streams, { 
 export async function beforeHelm(deploy: Deploy, helm: string, streams: Streams, screen: Screen): Promise<number> {
   const { given, mistake } = readVariables(process.env);
   for (const [name, value] of Object.entries(optionsOf(deploy, process.env))) if (value) given.set(name, [value]);
+  // A hub's ConfigMap is marked with its release's name, which Helm has yet to make up.
+  if (!deploy.release) given.set('configmap', [OWN_CONFIG_MAP]);
   const own = renderingFlags(deploy).map((flag) => streams.fromCopies(flag));
+  let settings: Settings | undefined;
   const { exitCode } = await execute({
     settings: () => readSettings(given, mistake),
     async complete(run) {
+      settings = run.settings;
       const { version, apis } = await capabilities(clusterOf(run));
       const cluster = [
         { name: 'kube-version', value: version },
-        { name: 'api-versions', value: apis.join(',') },
+        ...apis.map((value) => ({ name: 'api-versions', value })),
       ];
       const flags = [...(await installedFlags(deploy, helm, streams, run)), ...cluster, ...own];
       return { ...run.settings, 'helm-path': helm, 'helm-args': [...flagWords(flags), ...run.settings['helm-args']] };
@@ -47,5 +53,7 @@ export async function beforeHelm(deploy: Deploy, helm: string, streams: Streams,
     screen,
     host: { overrides: overridesOf(deploy, process.env), allowsNoImages: true },
   });
-  return exitCode;
+  // A chart that we cannot read is bad input to us, but may be none to Helm.
+  const isForgiven = exitCode === 2 && settings?.['fail-on-error'] === false;
+  return isForgiven ? 0 : exitCode;
 }

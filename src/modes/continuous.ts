@@ -3,12 +3,13 @@ import { count } from '../base/text.ts';
 import { listNodes } from '../cluster/nodes.ts';
 import { fingerprint } from '../plan/checksum.ts';
 import { describeNodes } from '../plan/placement.ts';
-import { install, lastingDaemonSet } from '../puller/lasting.ts';
+import type { Group } from '../plan/plan.ts';
+import { earlierPins, install, lastingDaemonSet } from '../puller/lasting.ts';
 import { LASTING, labelsOf, prefixFor, REVISION_LABEL, selectorOf } from '../puller/names.ts';
 import { pinToResources } from '../puller/pin.ts';
 import { pullersFor } from '../puller/pullers.ts';
 import { ensureNamespace, surroundingsOf } from '../puller/surroundings.ts';
-import { conclude } from './conclude.ts';
+import { checkMembers, conclude } from './conclude.ts';
 import { clusterOf, prepare } from './prepare.ts';
 import type { Ending, Run } from './run.ts';
 
@@ -26,15 +27,20 @@ export async function continuous(run: Run): Promise<Ending> {
   const all = pullersFor(plan, settings['pods-per-node'], (group, _, part) =>
     prefixFor(place.id, fingerprint(group.placement), String(part)),
   );
+  const earlier = await earlierPins(cluster, place.id);
   const pinned = all.flatMap((puller) => {
     const { placement } = puller.group;
-    const { only, lasts } = nodes ? pinToResources(placement, nodes) : { only: [], lasts: true };
+    const { only = earlier.get(puller.name), lasts } = nodes
+      ? pinToResources(placement, nodes)
+      : { only: [], lasts: true };
     if (!lasts)
       log.warn(
-        `no label sets apart the ${describeNodes(placement)}, so those that join later are not warmed; give their pods a node selector`,
+        `no label is known to set apart the ${describeNodes(placement)}, so those that join later may not be warmed; give their pods a node selector`,
       );
     return only ? [{ puller, only }] : [];
   });
+  const isServed = (group: Group) => pinned.some(({ puller }) => puller.group === group);
+  checkMembers(run, new Map(plan.groups.filter((group) => !isServed(group)).map((group) => [group, []])));
   const pullers = pinned.map(({ puller }) => puller);
   if (settings['create-namespace']) await ensureNamespace(cluster);
   const surroundings = await surroundingsOf(cluster, settings, prepared, pullers, prefixFor(place.id, LASTING));
@@ -45,7 +51,7 @@ export async function continuous(run: Run): Promise<Ending> {
   const selector = selectorOf(labelsOf({ id: place.id, run: LASTING }));
   const revisions = wanted.map((one) => one.spec?.template.metadata?.labels?.[REVISION_LABEL]);
   const outcome = await awaitPull(cluster, {
-    groups: plan.groups.filter((group) => pullers.some((puller) => puller.group === group)),
+    groups: plan.groups.filter(isServed),
     pullers,
     rules: rulesOf(settings, prepared.hubs),
     daemonSetSelector: selector,

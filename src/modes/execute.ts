@@ -1,6 +1,7 @@
 import { constants } from 'node:os';
 import { now, scoped } from '../base/async.ts';
 import { Failure, messageOf, type Problem } from '../base/problem.ts';
+import { STOP_SIGNALS } from '../base/program.ts';
 import { duration } from '../base/text.ts';
 import { maskKubeconfig } from '../cluster/connect.ts';
 import type { Mode, Settings } from '../options/table.ts';
@@ -15,7 +16,6 @@ import { remove } from './remove.ts';
 import type { Ending, Host, Run } from './run.ts';
 
 const MODES: Record<Mode, (run: Run) => Promise<Ending>> = { pull, plan, continuous, remove, rbac };
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export interface Request {
   /** Throws for bad input. */
@@ -52,12 +52,12 @@ export async function execute({
   const started = now();
   const log = new RunLog(screen);
   const interruption = new AbortController();
-  let signalled: (typeof SIGNALS)[number] | undefined;
-  const interrupt = (name: (typeof SIGNALS)[number]) => {
+  let signalled: (typeof STOP_SIGNALS)[number] | undefined;
+  const interrupt = (name: (typeof STOP_SIGNALS)[number]) => {
     signalled ??= name;
     interruption.abort(new Failure({ cause: 'interrupted', message: `interrupted by ${name}`, fix: 'run it again' }));
   };
-  for (const name of SIGNALS) process.on(name, interrupt);
+  for (const name of STOP_SIGNALS) process.on(name, interrupt);
 
   let report = BLANK;
   let problems: readonly Problem[] = [];
@@ -94,7 +94,7 @@ export async function execute({
     problems = problemsOf(error).map(hide);
     note({ result: 'failed', reason: problems[0]?.message ?? '', problems: problems.map(reportProblem) });
   } finally {
-    for (const name of SIGNALS) process.off(name, interrupt);
+    for (const name of STOP_SIGNALS) process.off(name, interrupt);
     log.close();
   }
 

@@ -1,13 +1,15 @@
-import { sortedSet } from '../base/data.ts';
+import { asMap, sortedSet, unique } from '../base/data.ts';
 import { badInput } from '../base/problem.ts';
 import { count, some } from '../base/text.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { connect } from '../cluster/connect.ts';
 import { isNew } from '../gate/gate.ts';
 import { waitForJobs } from '../gate/jobs.ts';
+import type { Settings } from '../options/table.ts';
+import { equals } from '../plan/placement.ts';
 import { type Group, makePlan, type Plan } from '../plan/plan.ts';
 import { formatReference } from '../plan/reference.ts';
-import { type Chosen, select } from '../plan/select.ts';
+import { type Chosen, type Filters, select } from '../plan/select.ts';
 import { PullSecrets } from '../puller/pull-secrets.ts';
 import { type Place, placeOf } from '../record/place.ts';
 import type { Stored } from '../record/read.ts';
@@ -16,6 +18,7 @@ import { dockerLogins, secretLogins } from '../resolve/logins.ts';
 import { Resolver } from '../resolve/resolver.ts';
 import type { Hub } from '../sources/found.ts';
 import { hubAdvice } from '../sources/jupyterhub/advice.ts';
+import { placementOf } from '../sources/pod.ts';
 import { readSources } from '../sources/sources.ts';
 import type { Run } from './run.ts';
 
@@ -37,23 +40,33 @@ export function clusterOf(run: Run): Cluster {
   return connect({ ...run.settings, overrides: run.overrides }, run);
 }
 
+/** Where `pod-overrides` puts pods is part of the plan, like `node-selector` and `tolerations`. */
+function filtersOf(settings: Settings): Filters {
+  const own = placementOf(asMap(settings['pod-overrides']?.spec), () => 'pod-overrides');
+  const labels = Object.entries(own.nodeSelector).map(([key, value]) => equals(key, value));
+  return {
+    include: settings.include,
+    exclude: settings.exclude,
+    requirements: [...settings['node-selector'].flat(), ...labels],
+    terms: own.nodeSelectorTerms,
+    tolerations: [...settings.tolerations, ...own.tolerations],
+  };
+}
+
 /** Sources, and what the options make of them. */
 export async function readWanted(run: Run, namespace: string): Promise<Wanted> {
   const { settings, log } = run;
-  const { include, exclude, tolerations, mode } = settings;
+  const { mode } = settings;
   const found = await readSources(settings, namespace, run);
-  const selected = select(found.needs, {
-    include,
-    exclude,
-    tolerations,
-    nodeSelector: settings['node-selector'].flat(),
-  });
+  const selected = select(found.needs, filtersOf(settings));
   const { needs } = selected;
   const leftOut = sortedSet([...found.leftOut, ...selected.leftOut]);
   const { place, warnings } = placeOf(settings, namespace, found.hubs, selected.narrowed);
   const advice = [...found.hubs.flatMap((hub) => hubAdvice(hub, needs)), ...(mode === 'continuous' ? [] : warnings)];
   for (const warning of [...found.warnings, ...selected.warnings, ...advice]) log.warn(warning);
   run.note({ leftOut, chartChecksum: (place.hub ?? found.hubs[0])?.chartChecksum ?? null });
+  const omitted = unique(leftOut.map(({ image }) => image));
+  if (omitted.length > 0 && mode !== 'plan') log.info(`Left out: ${some(omitted)}; mode plan says why`);
   if (needs.length === 0 && mode !== 'rbac' && !run.allowsNoImages) {
     const why =
       leftOut.length > 0 ? `; left out: ${some(leftOut.map(({ image, reason }) => `${image} (${reason})`))}` : '';

@@ -85,7 +85,7 @@ export function host(value: string): string {
     : refuse(value, 'a host', 'write it as in the image name, such as registry.internal:5000');
 }
 
-export function unquote(value: string): string {
+function unquote(value: string): string {
   return /^(["'])(.*)\1$/s.exec(value)?.[2]?.trim() ?? value;
 }
 
@@ -103,7 +103,7 @@ export function items(value: string): string[] {
 }
 
 /** Also splits on commas and spaces, and takes a JSON array such as the `images` output. */
-export function imageList(value: string): string[] {
+export function names(value: string): string[] {
   const bare = /^\[(?![0-9a-f:]+\][:/])(.*)\]$/is.exec(value.trim())?.[1] ?? value;
   return items(bare).flatMap((line) => line.match(/(?:\{\{.*?\}\}|[^\s,"'“”‘’])+/g) ?? []);
 }

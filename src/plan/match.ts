@@ -16,8 +16,8 @@ export interface Candidate {
   readonly resources: readonly string[];
 }
 
-/** Kubernetes sets these while a node is unwell or cordoned. They say nothing of what the node is for. */
-const PASSING_TAINT = /^node\.kubernetes\.io\//;
+/** These are set while a node is starting, unwell or cordoned. They say nothing of what the node is for. */
+const PASSING_TAINT = /^node\.(?:cloudprovider\.)?kubernetes\.io\/|\/agent-not-ready$|^karpenter\.sh\/unregistered$/;
 
 function holds({ operator, values = [] }: Requirement, value: string | undefined): boolean {
   switch (operator) {

@@ -6,6 +6,10 @@ export interface ObjectName {
   readonly namespace: string | undefined;
 }
 
+export function objectKey({ name, namespace }: ObjectName, home: string): string {
+  return `${namespace ?? home}/${name}`;
+}
+
 /** An image that some pod will want, as a source wrote it. */
 export interface Need {
   readonly image: string;

@@ -96,7 +96,7 @@ export function equals(key: string, value: string): Requirement {
   return { key, operator: 'In', values: [value] };
 }
 
-export function narrow(placement: Placement, requirements: readonly Requirement[]): Placement {
+function narrow(placement: Placement, requirements: readonly Requirement[]): Placement {
   const nodeSelector = { ...placement.nodeSelector };
   const matchExpressions = requirements.filter(({ key, operator, values: [value, ...others] = [] }) => {
     if (operator !== 'In' || value === undefined || others.length > 0 || key === OS_LABEL) return true;
@@ -105,6 +105,19 @@ export function narrow(placement: Placement, requirements: readonly Requirement[
   });
   const terms = matchExpressions.length > 0 ? [{ matchExpressions }] : [];
   return { ...placement, nodeSelector, nodeSelectorTerms: bothTerms(placement.nodeSelectorTerms, terms) };
+}
+
+/** What the options do to every placement: they narrow its nodes, and add to its tolerations. */
+export interface Bounds {
+  readonly requirements: readonly Requirement[];
+  readonly terms: readonly Term[];
+  readonly tolerations: readonly Toleration[];
+}
+
+export function bounded(placement: Placement, { requirements, terms, tolerations }: Bounds): Placement {
+  const narrowed = narrow(placement, requirements);
+  const nodeSelectorTerms = bothTerms(narrowed.nodeSelectorTerms, terms);
+  return canonical({ ...narrowed, nodeSelectorTerms, tolerations: [...placement.tolerations, ...tolerations] });
 }
 
 function describeRequirement({ key, operator, values = [] }: Requirement): string {

@@ -3,14 +3,12 @@ import { badInput, type Failure } from '../base/problem.ts';
 import { placeholderIn, quote } from '../base/text.ts';
 import { allowsLinux } from './match.ts';
 import type { LeftOut, Need } from './need.ts';
-import { canonical, narrow, type Placement, type Requirement, type Toleration } from './placement.ts';
+import { type Bounds, bounded, type Placement } from './placement.ts';
 import { formatReference, parseReference, type Reference } from './reference.ts';
 
-export interface Selection {
+export interface Filters extends Bounds {
   readonly include: readonly string[];
   readonly exclude: readonly string[];
-  readonly nodeSelector: readonly Requirement[];
-  readonly tolerations: readonly Toleration[];
 }
 
 /** A need that is to be met: its reference is valid, and its placement canonical and shared with its equals. */
@@ -55,7 +53,7 @@ function memoised<K, V>(work: (key: K) => V): (key: K) => V {
   return (key) => (known.has(key) ? known : known.set(key, work(key))).get(key) as V;
 }
 
-export function select(needs: readonly Need[], selection: Selection): Selected {
+export function select(needs: readonly Need[], selection: Filters): Selected {
   const used = new Set<string>();
   const judge = memoised((image: string) => {
     const parsed = parseReference(image);
@@ -74,8 +72,7 @@ export function select(needs: readonly Need[], selection: Selection): Selected {
   const placements = new Map<string, Placement>();
   const place = memoised((written: Placement) => {
     if (!allowsLinux(written)) return undefined;
-    const tolerations = [...written.tolerations, ...selection.tolerations];
-    const placement = canonical({ ...narrow(written, selection.nodeSelector), tolerations });
+    const placement = bounded(written, selection);
     const key = JSON.stringify(placement);
     return (placements.has(key) ? placements : placements.set(key, placement)).get(key);
   });
@@ -83,7 +80,7 @@ export function select(needs: readonly Need[], selection: Selection): Selected {
   const chosen: Chosen[] = [];
   const leftOut: LeftOut[] = [];
   const refs = new Set<string>();
-  let narrowed = selection.nodeSelector.length > 0;
+  let narrowed = selection.requirements.length + selection.terms.length > 0;
   for (const need of needs) {
     const { parsed, ref, filtered } = judge(need.image);
     const leave = (reason: string) => leftOut.push({ image: ref, from: need.from, reason });
@@ -91,6 +88,7 @@ export function select(needs: readonly Need[], selection: Selection): Selected {
     const placement = filtered ? undefined : place(need.placement);
     if (filtered) leave(filtered);
     else if (!placement) leave('runs only on Windows');
+    else if (need.image === 'auto') leave('Istio fills it in when the pod is made');
     else if (need.policy === 'Never') leave('its pull policy is Never');
     else if (typeof parsed === 'string' || placeholderIn(need.image)) throw invalid(need, String(parsed));
     else {

@@ -1,15 +1,10 @@
 import { mapLimited, now, sleep } from '../base/async.ts';
 import type { Cluster } from '../cluster/cluster.ts';
-import { isForbidden } from '../cluster/errors.ts';
+import { unlessForbidden } from '../cluster/errors.ts';
 import type { Objects } from '../cluster/kinds.ts';
 import { copyName, labelsOf, selectorOf, type Trace } from './names.ts';
 
 const PATIENCE_SECONDS = 3;
-
-export function unlessForbidden(error: unknown): undefined {
-  if (isForbidden(error)) return undefined;
-  throw error;
-}
 
 export async function deleteAll(
   cluster: Cluster,
@@ -26,8 +21,9 @@ export async function deleteAll(
  * outstay a short wait are deleted without their kubelet's word. They hold nothing, so that is safe.
  */
 export async function sweepPods(cluster: Cluster, labelSelector: string): Promise<void> {
-  const firstPage = async (fieldSelector?: string): Promise<Objects['pods'][]> =>
-    (await cluster.pages('pods', { labelSelector, fieldSelector }).next()).value?.items ?? [];
+  // One page tells whether any are left, and with very many pods it is all that the wait can afford.
+  const firstPage = async (): Promise<Objects['pods'][]> =>
+    (await cluster.pages('pods', { labelSelector }).next()).value?.items ?? [];
   const giveUp = now() + PATIENCE_SECONDS;
   let pods = await firstPage();
   while (pods.length > 0 && now() < giveUp) {
@@ -35,11 +31,9 @@ export async function sweepPods(cluster: Cluster, labelSelector: string): Promis
     pods = await firstPage();
   }
   if (pods.length === 0) return;
-  const stuck = [
-    ...pods.filter((pod) => pod.metadata?.deletionTimestamp),
-    ...(await firstPage('status.phase=Pending')),
-  ];
-  const names = new Set(stuck.map((pod) => pod.metadata?.name ?? ''));
+  const nameOf = (pod: Objects['pods']) => pod.metadata?.name ?? '';
+  const unfinished = await cluster.list('pods', { labelSelector, fieldSelector: 'status.phase=Pending' }, nameOf);
+  const names = new Set([...pods.filter((pod) => pod.metadata?.deletionTimestamp).map(nameOf), ...unfinished]);
   await mapLimited([...names], 16, (name) => cluster.delete('pods', name, { gracePeriodSeconds: 0 }));
 }
 

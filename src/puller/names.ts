@@ -3,7 +3,7 @@ import { fingerprint } from '../plan/checksum.ts';
 import type { Image } from '../plan/plan.ts';
 
 export const ID_LABEL = 'kube-prepull/id';
-export const RUN_LABEL = 'kube-prepull/run';
+const RUN_LABEL = 'kube-prepull/run';
 export const PULLER_LABEL = 'kube-prepull/puller';
 /** On lasting pullers' pods: changes whenever their template does. */
 export const REVISION_LABEL = 'kube-prepull/revision';

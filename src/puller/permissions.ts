@@ -1,11 +1,11 @@
 import { KINDS, MANAGED_BY, MANAGER, type Resource } from '../cluster/kinds.ts';
 import { isInWaves } from '../options/settings.ts';
 import type { Settings } from '../options/table.ts';
-import type { Access } from './pull-secrets.ts';
+import type { SecretSources } from './pull-secrets.ts';
 
 export interface Wants {
   readonly configMap: string;
-  readonly access: Access;
+  readonly access: SecretSources;
   /** Whether a registry may be asked, and so pull secrets read. */
   readonly resolves: boolean;
   readonly priorityClass: string | undefined;

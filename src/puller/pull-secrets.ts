@@ -1,12 +1,12 @@
 import { groupBy, unique } from '../base/data.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { isForbidden } from '../cluster/errors.ts';
-import type { ObjectName } from '../plan/need.ts';
+import { type ObjectName, objectKey } from '../plan/need.ts';
 import type { Chosen } from '../plan/select.ts';
 import type { PullSecret } from '../sources/found.ts';
 
 /** Where the credentials for some images are. */
-export interface Access {
+export interface SecretSources {
   /** Secrets and accounts in the puller's namespace. */
   readonly secrets: readonly string[];
   readonly accounts: readonly string[];
@@ -30,10 +30,10 @@ export class PullSecrets {
     this.byRef = groupBy(needs, (need) => need.ref);
   }
 
-  accessFor(refs: readonly string[]): Access {
+  accessFor(refs: readonly string[]): SecretSources {
     const { namespace } = this;
     const needs = refs.flatMap((ref) => this.byRef.get(ref) ?? []);
-    const keyOf = (object: ObjectName) => `${object.namespace ?? namespace}/${object.name}`;
+    const keyOf = (object: ObjectName) => objectKey(object, namespace);
     const here = (keys: readonly string[]) =>
       unique(keys)
         .flatMap((key) => (key.startsWith(`${namespace}/`) ? [key.slice(namespace.length + 1)] : []))
@@ -59,7 +59,10 @@ export class PullSecrets {
   }
 
   /** The names of the live Secrets, those of the accounts included. */
-  async liveNames(cluster: Cluster, { secrets, accounts }: Pick<Access, 'secrets' | 'accounts'>): Promise<string[]> {
+  async liveNames(
+    cluster: Cluster,
+    { secrets, accounts }: Pick<SecretSources, 'secrets' | 'accounts'>,
+  ): Promise<string[]> {
     const found = await Promise.all(accounts.map((name) => this.read(cluster, 'serviceaccounts', name)));
     const theirs = found.flatMap((account) => account?.imagePullSecrets ?? []).flatMap(({ name }) => name ?? []);
     return unique([...secrets, ...theirs]);

@@ -1,6 +1,6 @@
 import type { Log } from '../base/log.ts';
 import type { Cluster } from '../cluster/cluster.ts';
-import { isForbidden } from '../cluster/errors.ts';
+import { isForbidden, unlessForbidden } from '../cluster/errors.ts';
 import { MANAGED_BY, MANAGER, type Metadata, type Objects } from '../cluster/kinds.ts';
 import type { Settings } from '../options/table.ts';
 import type { Hub, PullSecret } from '../sources/found.ts';
@@ -19,12 +19,9 @@ export interface Surroundings {
 
 export async function ensureNamespace(cluster: Cluster): Promise<void> {
   // Someone who may not read namespaces may still work in one that exists.
-  const found = await cluster.get('namespaces', cluster.namespace).catch((error) => {
-    if (isForbidden(error)) return 'unknown';
-    throw error;
-  });
-  if (!found)
-    await cluster.create('namespaces', { metadata: { name: cluster.namespace, labels: { [MANAGED_BY]: MANAGER } } });
+  const isMissing = await cluster.get('namespaces', cluster.namespace).then((found) => !found, unlessForbidden);
+  const metadata = { name: cluster.namespace, labels: { [MANAGED_BY]: MANAGER } };
+  if (isMissing) await cluster.create('namespaces', { metadata });
 }
 
 /** A pod that names a PriorityClass that does not exist is rejected. */

@@ -1,4 +1,4 @@
-import { asList, asMap, type Data, dig, merge } from '../base/data.ts';
+import { asList, asMap, type Data, merge } from '../base/data.ts';
 import type { Container, PodTemplate } from '../cluster/kinds.ts';
 import { bothTerms, OS_LABEL, type Placement, type Term } from '../plan/placement.ts';
 import type { Image } from '../plan/plan.ts';
@@ -12,11 +12,11 @@ export interface Style {
   readonly overrides: Data;
 }
 
-export interface Pod {
+export interface PodPlan {
   readonly labels: Readonly<Record<string, string>>;
   readonly images: readonly Image[];
   readonly placement: Placement;
-  /** Narrows the placement, whatever the overrides say. */
+  /** Narrows the placement. */
   readonly only: readonly Term[];
   readonly secrets: readonly string[];
   readonly isGated: boolean;
@@ -64,14 +64,15 @@ function sleeping(style: Style, name: string, image: string, refresh: boolean): 
 }
 
 /** An init container copies a static sleeper into a volume, and each image runs that and nothing of its own. */
-export function podTemplate(style: Style, pod: Pod): PodTemplate {
+export function podTemplate(style: Style, pod: PodPlan): PodTemplate {
   const { helper, shape, overrides } = style;
   const { nodeSelector, nodeSelectorTerms, tolerations } = pod.placement;
   const metadata = merge(
     merge(NO_SIDECARS, { labels: shape?.labels ?? {}, annotations: shape?.annotations ?? {} }),
     asMap(overrides.metadata),
   );
-  const changes = asMap(overrides.spec);
+  // Where the overrides say that pods go is in the placement already.
+  const { nodeSelector: _labels, tolerations: _tolerations, ...changes } = asMap(overrides.spec);
   const spec = merge(
     {
       automountServiceAccountToken: false,
@@ -79,14 +80,11 @@ export function podTemplate(style: Style, pod: Pod): PodTemplate {
       // With none, deleting a pod that has only just started can crash the kubelet.
       terminationGracePeriodSeconds: 1,
       priorityClassName: shape?.priorityClass,
-      nodeSelector: { ...nodeSelector, [OS_LABEL]: 'linux' },
     },
     changes,
   );
-  const required = 'requiredDuringSchedulingIgnoredDuringExecution';
-  const theirs = asList(dig(changes, 'affinity', 'nodeAffinity', required, 'nodeSelectorTerms')) as Term[];
-  const terms = bothTerms(bothTerms(nodeSelectorTerms, theirs), pod.only);
-  const affinity = terms.length > 0 ? { affinity: { nodeAffinity: { [required]: { nodeSelectorTerms: terms } } } } : {};
+  const terms = bothTerms(nodeSelectorTerms, pod.only);
+  const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: terms } };
   const setup = {
     name: SETUP_CONTAINER,
     image: helper,
@@ -99,8 +97,9 @@ export function podTemplate(style: Style, pod: Pod): PodTemplate {
     metadata: merge(metadata, { labels: pod.labels }),
     spec: {
       ...merge(spec, {
-        ...affinity,
-        tolerations: [...tolerations, ...asList(changes.tolerations)],
+        ...(terms.length > 0 ? { affinity: { nodeAffinity } } : {}),
+        nodeSelector: { ...nodeSelector, [OS_LABEL]: 'linux' },
+        tolerations,
         imagePullSecrets: [...pod.secrets.map((name) => ({ name })), ...asList(changes.imagePullSecrets)],
       }),
       schedulingGates: pod.isGated ? [{ name: 'kube-prepull/wave' }] : undefined,

@@ -15,13 +15,18 @@ export interface Stored {
   readonly chartKey: string | undefined;
 }
 
+/** A hub's ConfigMap as we make it before the first install. Helm adds the hub's own data. */
+export function isUnadopted({ metadata, data = {} }: Objects['configmaps']): boolean {
+  return Object.keys(data).join() === CHART_KEY && metadata?.annotations?.[RELEASE_NAME] !== undefined;
+}
+
 export async function readConfigMap(cluster: Cluster, place: Place): Promise<Objects['configmaps'] | undefined> {
   const configMap = await cluster.get('configmaps', place.configMap);
   const [owner, release] = [configMap?.metadata?.annotations?.[RELEASE_NAME], place.hub?.release?.name];
-  if (owner && release && owner !== release) {
+  if (configMap && owner && release && owner !== release) {
     throw badInput(
       `the ConfigMap ${place.configMap} in namespace ${cluster.namespace} belongs to release ${owner}, not ${release}`,
-      'set release and namespace to what Helm is given',
+      `set release and namespace to what Helm is given${isUnadopted(configMap) ? `; ${owner} was never installed, so if it was a mistake, run mode remove with that release` : ''}`,
     );
   }
   return configMap;

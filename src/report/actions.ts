@@ -1,4 +1,6 @@
 import * as core from '@actions/core';
+import { tryJson } from '../base/data.ts';
+import type { Trace } from '../puller/names.ts';
 import { OUTPUTS } from './outputs.ts';
 import type { Report } from './report.ts';
 import type { Screen } from './screen.ts';
@@ -30,6 +32,15 @@ export function actionsScreen(): Screen {
       core.info(line);
     },
   };
+}
+
+/** Tells the post step what to clean up. */
+export function remember(trace: Trace | undefined): void {
+  core.saveState('trace', trace);
+}
+
+export function rememberedTrace(): Trace | undefined {
+  return tryJson(core.getState('trace')) as Trace | undefined;
 }
 
 export async function publish(report: Report, path: string): Promise<void> {

@@ -75,7 +75,8 @@ export class Registries {
       const authorization = await authorize(challenge, reference.repository, login, patiently);
       if (!authorization) continue;
       const answer = await patiently({ ...request, authorization });
-      if (answer.status === 404) best = answer;
+      // Some registries hide a private repository from strangers, and the nodes may be none.
+      if (answer.status === 404 && (login || this.options.persist)) best = answer;
       if ([401, 403, 404].includes(answer.status)) continue;
       this.authorizations.set(nameOf(reference), authorization);
       return answer;

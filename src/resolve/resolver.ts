@@ -17,6 +17,10 @@ const AUTO_PATIENCE = 5;
 const WIDTH = 8;
 const ALSO_RUNS: Readonly<Record<string, string>> = { amd64: '386', arm64: 'arm' };
 
+export function isAsked(when: Settings['resolve-digests'], need: Chosen): boolean {
+  return when === 'auto' ? mayMove(need) : when === 'true';
+}
+
 /** Asks registries about images, as far as `resolve-digests` says. */
 export class Resolver {
   private readonly registries: Registries;
@@ -38,9 +42,12 @@ export class Resolver {
 
   /** What each tag is now. `unknown` are those that were asked for in vain. */
   async digests(needs: readonly Chosen[]): Promise<{ digests: Map<string, string>; unknown: string[] }> {
-    const isAsked = (need: Chosen) =>
-      this.when === 'auto' ? mayMove(need) : this.when === 'true' && !need.reference.digest;
-    const subjects = [...groupBy(needs.filter(isAsked), (need) => need.ref)].map(([ref, own]) => ({
+    const subjects = [
+      ...groupBy(
+        needs.filter((need) => isAsked(this.when, need) && !need.reference.digest),
+        (need) => need.ref,
+      ),
+    ].map(([ref, own]) => ({
       ref,
       reference: own[0].reference,
       from: unique(own.map((need) => need.from)),
@@ -92,16 +99,21 @@ export class Resolver {
    * The architectures on which another digest is the same image. A node reports its platform's digest, or that of the
    * first index through which it got the same content.
    */
-  async sameOn({ ref, reference }: Image, digest: string): Promise<string[]> {
-    const own = this.variants.get(ref) ?? [];
-    const others = own.some((variant) => variant.digest === digest)
-      ? [{ digest }]
-      : await variantsOf(this.registries, reference, digest).catch((error) => {
-          if (!(error instanceof RegistryError)) throw error;
-        });
-    return own
-      .filter((variant) => others?.some((other) => other.digest === variant.digest))
-      .map((one) => one.architecture);
+  async sameOn({ ref, reference }: Image, digest: string): Promise<readonly string[] | 'unknown'> {
+    const own = this.variants.get(ref);
+    try {
+      const isOwn = own?.some((variant) => variant.digest === digest);
+      const others = isOwn ? [{ digest }] : own && (await variantsOf(this.registries, reference, digest));
+      const same = own?.filter((variant) => others?.some((other) => other.digest === variant.digest));
+      if (same) return same.map((variant) => variant.architecture);
+    } catch (error) {
+      if (!(error instanceof RegistryError)) throw error;
+      if (error.kind === 'image-not-found') return [];
+    }
+    this.context.log.warn(
+      `a node pulled ${ref} afresh as ${digest}, and the registry did not say whether that is the image that was resolved`,
+    );
+    return 'unknown';
   }
 
   /** With `auto`, only an image that does not exist is a failure: the nodes may reach and sign in where we cannot. */
@@ -126,7 +138,7 @@ export class Resolver {
         } else if (!this.warned.has(registry)) {
           this.warned.add(registry);
           this.context.log.warn(
-            `${registry} did not say what ${subject.ref} is now (${error.message}), so it is pulled to be sure`,
+            `${registry} could not be asked about ${subject.ref} (${error.message}), so that is left to the nodes`,
           );
         }
       }

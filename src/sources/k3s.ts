@@ -2,7 +2,7 @@ import { asList, asMap, asText, compare, dig } from '../base/data.ts';
 import { badInput, type Failure } from '../base/problem.ts';
 import type { HelmFlag } from '../options/helm-flags.ts';
 import type { Manifest, Release } from './found.ts';
-import type { ChartCall } from './helm/render.ts';
+import type { ChartCall } from './helm/call.ts';
 import type { ValuesFile } from './helm/values.ts';
 import { secretText, titleOf } from './objects.ts';
 

@@ -20,7 +20,7 @@ import {
 /** Names the place of a text, for an error. */
 export type Where = (text: string) => string;
 
-export interface Container {
+export interface ImageUse {
   readonly image: string;
   readonly policy: string | undefined;
 }
@@ -33,7 +33,7 @@ function scalar(value: unknown): string {
 }
 
 export function ambiguousTag(tag: string, where: string): Failure {
-  return badInput(`the tag ${tag} at ${where} is read as a number, which changes it`, `quote it: "${tag}"`);
+  return badInput(`the tag ${tag} at ${where} is read as a number, which can change it`, `quote it: "${tag}"`);
 }
 
 /** An image as a text, or as a map of its parts. Undefined where there is none. */
@@ -51,7 +51,7 @@ function allContainers(spec: Data): unknown[] {
 }
 
 /** Every image of a pod spec: containers, init containers and image volumes. */
-export function containersOf(spec: Data, where: Where): Container[] {
+export function containersOf(spec: Data, where: Where): ImageUse[] {
   const written = [
     ...allContainers(spec).map((container) => [dig(container, 'image'), dig(container, 'imagePullPolicy')]),
     ...asList(spec.volumes).map((volume) => [dig(volume, 'image', 'reference'), dig(volume, 'image', 'pullPolicy')]),
@@ -110,7 +110,7 @@ export function readTolerations(value: unknown, where: Where): Toleration[] {
   });
 }
 
-export function isExtendedResource(name: string): boolean {
+function isExtendedResource(name: string): boolean {
   return name.includes('/') && !/(?:^|\.)kubernetes\.io\//.test(name);
 }
 

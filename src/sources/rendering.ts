@@ -1,6 +1,8 @@
 import { asText, unique } from '../base/data.ts';
+import { LIMITS } from '../base/limits.ts';
+import { badInput } from '../base/problem.ts';
 import type { Settings } from '../options/table.ts';
-import type { Need, ObjectName } from '../plan/need.ts';
+import { type Need, objectKey } from '../plan/need.ts';
 import { combine, type Found, type Manifest, type Release } from './found.ts';
 import { chartPullerKind, isHubConfigMap, readHub } from './jupyterhub/hub.ts';
 import { isK3sObject } from './k3s.ts';
@@ -14,15 +16,11 @@ export interface Rendering {
   readonly kept: readonly Manifest[];
 }
 
-function keyOf({ name, namespace }: ObjectName, home: string): string {
-  return `${namespace ?? home}/${name}`;
-}
-
 /** Replaces each account that the rendering defines with its pull secrets. */
 function withAccounts(needs: readonly Need[], accounts: readonly Manifest[], home: string): Need[] {
-  const defined = new Map(accounts.map((account) => [keyOf(account, home), account]));
+  const defined = new Map(accounts.map((account) => [objectKey(account, home), account]));
   return needs.map((need) => {
-    const account = need.account && defined.get(keyOf(need.account, home));
+    const account = need.account && defined.get(objectKey(need.account, home));
     if (!account) return need;
     const secrets = secretNames(account.body.imagePullSecrets).map((name) => ({ name, namespace: account.namespace }));
     return { ...need, secrets: [...need.secrets, ...secrets], account: undefined };
@@ -38,12 +36,22 @@ export function readRendering(
   const ignored = new Set(settings['ignore-kinds'].map((kind) => kind.toLowerCase()));
   const kept: Manifest[] = [];
   const workloads: Need[] = [];
+  const images = new Set<string>();
   for (const written of objects) {
     if (ignored.has(written.kind.toLowerCase())) continue;
     const object = release && !written.namespace ? { ...written, namespace: release.namespace } : written;
     const isReferred = object.group === '' && (object.kind === 'Secret' || object.kind === 'ServiceAccount');
     if (isReferred || isK3sObject(object) || isHubConfigMap(object) || chartPullerKind(object)) kept.push(object);
-    else for (const need of workloadNeeds(object)) workloads.push(need);
+    else {
+      for (const need of workloadNeeds(object)) {
+        workloads.push(need);
+        images.add(need.image);
+      }
+    }
+    if (images.size > LIMITS.imagesRead) {
+      const what = `the limit of ${LIMITS.images} images, and of ${LIMITS.imagesRead} before include and exclude`;
+      throw badInput(`at ${object.locate()}, the sources are past ${what}`, 'split the deploy over several ids');
+    }
   }
 
   const hubs = combine(kept.filter(isHubConfigMap).map((one) => readHub(one, kept, release, settings.placement)));
@@ -56,11 +64,11 @@ export function readRendering(
   const needs = withAccounts(usersOnly ? hubs.needs : hubs.needs.concat(workloads), accounts, home);
 
   const wanted = new Set([
-    ...unique(needs.map((need) => need.secrets)).flatMap((secrets) => secrets.map((secret) => keyOf(secret, home))),
+    ...unique(needs.map((need) => need.secrets)).flatMap((secrets) => secrets.map((secret) => objectKey(secret, home))),
     ...settings['image-pull-secrets'].map((name) => `${home}/${name}`),
   ]);
   const secrets = kept
-    .filter((object) => object.kind === 'Secret' && asText(object.body.type) && wanted.has(keyOf(object, home)))
+    .filter((object) => object.kind === 'Secret' && asText(object.body.type) && wanted.has(objectKey(object, home)))
     .flatMap((secret) => asPullSecret(secret) ?? []);
   return { found: combine([{ ...hubs, needs, secrets }, { leftOut }]), kept };
 }

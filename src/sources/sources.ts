@@ -4,7 +4,9 @@ import type { Settings } from '../options/table.ts';
 import type { Need } from '../plan/need.ts';
 import { ANYWHERE } from '../plan/placement.ts';
 import { combine, type Found } from './found.ts';
-import { type ChartCall, chartCall, render } from './helm/render.ts';
+import { type ChartCall, chartCall } from './helm/call.ts';
+import { render } from './helm/render.ts';
+import { checkTags } from './helm/values.ts';
 import { k3sCalls } from './k3s.ts';
 import { loadManifests, objectsOf } from './manifests.ts';
 import { objectsIn } from './objects.ts';
@@ -33,8 +35,16 @@ export async function readSources(settings: Settings, namespace: string, { log, 
       );
     }
     log.info(`Rendering ${call.title} as release ${call.release.name}`);
-    const objects = objectsIn(await render(call, settings['helm-path'], signal), `the rendering of ${call.title}`);
-    await take(readRendering(objects, settings, { namespace, release: call.release }), depth);
+    const { text, numericTags } = await render(call, settings['helm-path'], signal);
+    const rendering = readRendering(objectsIn(text, `the rendering of ${call.title}`), settings, {
+      namespace,
+      release: call.release,
+    });
+    checkTags(
+      numericTags,
+      rendering.found.needs.map((need) => need.image),
+    );
+    await take(rendering, depth);
   };
 
   const files = await loadManifests(settings.manifests, signal);

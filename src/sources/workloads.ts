@@ -1,9 +1,9 @@
-import { asText, type Data, dig, isMap } from '../base/data.ts';
+import { asMap, asText, type Data, dig, isMap } from '../base/data.ts';
 import { badInput } from '../base/problem.ts';
 import type { Need } from '../plan/need.ts';
 import type { Manifest } from './found.ts';
 import { titleOf } from './objects.ts';
-import { type Container, containersOf, imageText, placementOf, secretNames } from './pod.ts';
+import { containersOf, imageText, placementOf, secretNames } from './pod.ts';
 
 const TEMPLATE = ['spec', 'template', 'spec'];
 const POD_SPEC_AT = new Map([
@@ -16,8 +16,9 @@ const POD_SPEC_AT = new Map([
 ]);
 const WORKLOAD_GROUPS = new Set(['', 'apps', 'batch', 'extensions']);
 
-/** Schemas and policies: they describe pods without making any. */
-const DESCRIBES_PODS = /^(?:apiextensions|admissionregistration)\.k8s\.io$|(?:^|\.)(?:kyverno\.io|gatekeeper\.sh)$/;
+/** Schemas, policies and Flux's image scans: they describe pods or images without running any. */
+const DESCRIBES_PODS =
+  /^(?:apiextensions|admissionregistration)\.k8s\.io$|(?:^|\.)(?:kyverno\.io|gatekeeper\.sh|fluxcd\.io)$/;
 
 const ARGO = 'pipe in the output of `argocd app manifests`, or give its source as chart or manifests';
 const HOW_TO_RENDER = new Map([
@@ -40,9 +41,10 @@ function refuseUnrendered(object: Manifest): void {
   );
 }
 
-function isTestHook(object: Manifest): boolean {
+/** A Helm hook that neither an install nor an upgrade runs. */
+function isOtherHook(object: Manifest): boolean {
   const hooks = asText(dig(object.body, 'metadata', 'annotations', 'helm.sh/hook'));
-  return hooks?.split(',').every((hook) => hook.trim().startsWith('test')) ?? false;
+  return hooks?.split(',').every((hook) => /^test|-delete$|-rollback$/.test(hook.trim())) ?? false;
 }
 
 function collectPodSpecs(value: unknown, specs: Set<Data>): void {
@@ -61,20 +63,26 @@ function podSpecsOf({ group, kind, body }: Manifest): Data[] {
   return [...specs];
 }
 
+/** Some operators, CloudNativePG for one, keep the selector and tolerations under `affinity`. */
+function withOwnAffinity(spec: Data): Data {
+  const { nodeSelector = spec.nodeSelector, tolerations = spec.tolerations } = asMap(spec.affinity);
+  return { ...spec, nodeSelector, tolerations };
+}
+
 /** The needs of a built-in workload, or of a custom resource that holds pod specs or an operator's `spec.image`. */
 export function workloadNeeds(object: Manifest): Need[] {
   refuseUnrendered(object);
-  if (isTestHook(object)) return [];
+  if (isOtherHook(object)) return [];
   const from = titleOf(object);
   const { namespace, locate } = object;
   const where = (text: string) => `${locate(text)} (${from})`;
   return podSpecsOf(object).flatMap((spec) => {
-    const containers: Container[] = containersOf(spec, where);
+    const containers = containersOf(spec, where);
     const isOperator = spec === object.body.spec && !WORKLOAD_GROUPS.has(object.group);
     const own = isOperator ? imageText(spec.image ?? spec.imageName, where) : undefined;
     if (own) containers.push({ image: own, policy: asText(spec.imagePullPolicy ?? dig(spec, 'image', 'pullPolicy')) });
     if (containers.length === 0) return [];
-    const placement = placementOf(spec, where);
+    const placement = placementOf(isOperator ? withOwnAffinity(spec) : spec, where);
     const secrets = secretNames(spec.imagePullSecrets).map((name) => ({ name, namespace }));
     // Kubernetes gives a pod its account's pull secrets only if it lists none itself.
     const name = asText(spec.serviceAccountName ?? spec.serviceAccount) ?? 'default';

@@ -59,8 +59,6 @@ export function optionsOf(deploy: Deploy, env: NodeJS.ProcessEnv): Record<string
     context: setting(deploy, env, 'kube-context', 'HELM_KUBECONTEXT'),
     kubeconfig: flagValues(deploy.flags, 'kubeconfig').at(-1),
     'create-namespace': flagIsOn(deploy.flags, 'create-namespace') ? 'true' : undefined,
-    // A hub's ConfigMap is marked with its release's name, which is not known yet.
-    configmap: deploy.release ? undefined : 'kube-prepull',
   };
 }
 

@@ -3,9 +3,9 @@ import { accessSync, constants as files, readFileSync, realpathSync, statSync } 
 import { constants } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { badInput } from '../base/problem.ts';
+import { STOP_SIGNALS } from '../base/program.ts';
 
 const WRAPPER_BYTES = 8192;
-const FORWARDED = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** A program, and not this one: neither a link to it, another copy of it, nor a small script that calls it. */
 function isRealHelm(path: string, self: string): boolean {
@@ -47,7 +47,7 @@ export function handOver(
   const child = spawn(helm, argv, { stdio });
   // At a terminal, Ctrl-C reaches Helm by itself, and Helm takes a second one as an order to stop at once.
   const forward = (name: NodeJS.Signals) => (name === 'SIGINT' && process.stdin.isTTY) || child.kill(name);
-  for (const name of FORWARDED) process.on(name, forward);
+  for (const name of STOP_SIGNALS) process.on(name, forward);
   return new Promise((resolve, reject) => {
     child.on('error', reject);
     child.on('exit', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));

@@ -1,6 +1,5 @@
-import { fstatSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { fstatSync, openSync, readFileSync } from 'node:fs';
+import { Scratch } from '../base/scratch.ts';
 import type { HelmFlag } from '../options/helm-flags.ts';
 
 const DESCRIPTOR = /\/(?:dev|proc\/self)\/fd\/(\d+)/g;
@@ -19,7 +18,8 @@ export class Streams {
   /** What Helm is to be given. Node passes on no descriptor above 2 unless told to. */
   readonly descriptors = new Map<number, number>();
   private readonly copies = new Map<number, string>();
-  private folder: string | undefined;
+  /** Once it is removed, Helm can still read the copies through their descriptors. */
+  readonly scratch = new Scratch();
 
   constructor(argv: readonly string[]) {
     const named = [...argv.join(' ').matchAll(DESCRIPTOR)].map(([, number]) => Number(number));
@@ -37,21 +37,10 @@ export class Streams {
     };
   }
 
-  file(name: string, content: string | Buffer): string {
-    this.folder ??= mkdtempSync(join(process.env.RUNNER_TEMP || tmpdir(), 'kube-prepull-'));
-    writeFileSync(join(this.folder, name), content, { mode: 0o600 });
-    return join(this.folder, name);
-  }
-
-  /** Helm can still read the copies through their descriptors. */
-  removeFiles(): void {
-    if (this.folder) rmSync(this.folder, { recursive: true, force: true });
-  }
-
   private copy(number: number): string {
     const path =
       this.copies.get(number) ??
-      this.file(number === 0 ? 'standard-input' : `descriptor-${number}`, readFileSync(number));
+      this.scratch.file(number === 0 ? 'standard-input' : `descriptor-${number}`, readFileSync(number));
     if (!this.copies.has(number)) this.descriptors.set(number, openSync(path, 'r'));
     this.copies.set(number, path);
     return path;

@@ -1,4 +1,9 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { clip } from '../../base/text.ts';
+import { flagValues, type HelmFlag } from '../../options/helm-flags.ts';
+import type { ChartCall } from './call.ts';
+import { inspectValues } from './values.ts';
 
 const HIDDEN = '***';
 
@@ -6,7 +11,7 @@ const HIDDEN = '***';
  * Helm's error, without any value that it was given. Templates and schemas quote values whole, in part or in base64,
  * so each of those is hidden. Texts under 4 characters cannot be told from the message's own words.
  */
-export function redactedError(stderr: string, values: readonly string[]): string {
+function redacted(stderr: string, values: readonly string[]): string {
   const start = stderr.search(/^Error: /m);
   let message = clip(stderr.slice(Math.max(start, 0)).replace(/^Error: |^Use --debug flag.*/gm, ''), 4000);
   const forms = values.flatMap((value) => [
@@ -28,4 +33,49 @@ export function redactedError(stderr: string, values: readonly string[]): string
     .replace(/(?<=:\/\/)[^\s/]*@/g, `${HIDDEN}@`)
     .replace(/\s+/g, ' ')
     .trim();
+}
+
+function contentIfAny(path: string): string {
+  try {
+    return statSync(path).isFile() ? readFileSync(path, 'utf8') : '';
+  } catch {
+    return '';
+  }
+}
+
+function ownTexts(chart: ChartCall['chart']): readonly string[] {
+  try {
+    return inspectValues({
+      name: 'chart',
+      text: typeof chart === 'string' ? contentIfAny(join(chart, 'values.yaml')) : '',
+    }).texts;
+  } catch {
+    return [];
+  }
+}
+
+function textsInFlags(flags: readonly HelmFlag[]): string[] {
+  const sets = flagValues(flags, 'set', 'set-string', 'set-json', 'set-literal');
+  const values = (pairs: string) => pairs.split(/(?<!\\),/).map((pair) => pair.replace(/^[^=]*=(?!=*$)/, ''));
+  return [
+    ...sets.flatMap((pairs) => [pairs.replace(/^[^=]*=/, ''), ...values(pairs), ...pairs.split(/["{}]/).slice(1)]),
+    // After a comma that was not escaped, Helm takes the rest of a value for a key.
+    ...sets.flatMap((pairs) =>
+      pairs
+        .split(/(?<!\\),/)
+        .slice(1)
+        .filter((pair) => !/^[\w-]+\.[^=]+=/.test(pair)),
+    ),
+    ...flagValues(flags, 'set-file').flatMap(values).map(contentIfAny),
+    ...flagValues(flags, 'password', 'kube-token'),
+  ];
+}
+
+/** What can be shown of Helm's error. Where we could not read all the values, that is only the templates it names. */
+export function safeError(stderr: string, call: ChartCall, texts: readonly string[]): string {
+  if (call.values.every(({ text }) => text !== undefined)) {
+    return redacted(stderr, [...texts, ...textsInFlags(call.flags), ...ownTexts(call.chart)]);
+  }
+  const [place] = /[\w./-]+\/templates\/[\w./-]+(?::\d+)?/.exec(stderr) ?? [];
+  return `${place ? `it failed in ${place}; ` : ''}its message is hidden, as it may quote values that only Helm could fetch`;
 }

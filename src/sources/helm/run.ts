@@ -13,11 +13,17 @@ export async function runHelm(program: string, args: readonly string[], signal: 
   const { exec } = await import('@actions/exec');
   // `exec` can neither be aborted nor gives out its process, so the handle is taken from Node's own channel.
   const children: ChildProcess[] = [];
-  const keep = (message: unknown) => children.push((message as { process: ChildProcess }).process);
+  const isHelm = ({ spawnargs }: ChildProcess) => spawnargs.at(-1) === args.at(-1);
+  const keep = (message: unknown) => {
+    const child = (message as { process: ChildProcess }).process;
+    children.push(child);
+    // `exec` leaves the input open, and its `input` option crashes this process if Helm has already ended.
+    child.once('spawn', () => isHelm(child) && child.stdin?.destroy());
+  };
   const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   let length = 0;
   const kill = () => {
-    for (const child of children.filter(({ spawnargs }) => spawnargs.at(-1) === args.at(-1))) {
+    for (const child of children.filter(isHelm)) {
       child.kill('SIGKILL');
       for (const stream of child.stdio) stream?.destroy();
     }
@@ -32,7 +38,7 @@ export async function runHelm(program: string, args: readonly string[], signal: 
     const listeners = { stdout: collect('stdout'), stderr: collect('stderr') };
     // `exec` splits its first argument into words.
     const command = `"${program.replace(/"/g, '\\"')}"`;
-    const options = { silent: true, ignoreReturnCode: true, input: Buffer.alloc(0), listeners };
+    const options = { silent: true, ignoreReturnCode: true, listeners };
     const code = await abortable(exec(command, [...args], options), signal);
     if (length > LIMITS.inputBytes) throw tooLarge("Helm's output");
     return { code, stdout: Buffer.concat(output.stdout).toString(), stderr: Buffer.concat(output.stderr).toString() };

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { isMap } from '../../base/data.ts';
 import { decode, readInput } from '../../base/files.ts';
+import type { Failure } from '../../base/problem.ts';
 import { documents, WrittenNumber } from '../../base/yaml.ts';
 import { ambiguousTag } from '../pod.ts';
 
@@ -23,23 +24,39 @@ export async function loadValues(path: string, signal: AbortSignal): Promise<Val
 }
 
 /** Helm reads every number as a float, so that 1.10 is rendered as 1.1, and 20240318 as 2.0240318e+07. */
-function isAmbiguous(tag: unknown): boolean {
-  return tag instanceof WrittenNumber || (typeof tag === 'number' && tag >= 1e6);
+export interface NumericTag {
+  readonly value: number;
+  readonly written: string;
+  readonly failure: Failure;
 }
 
-/** Checks a values file before Helm sees it, and returns each text in it, any of which may be a secret. */
-export function inspectValues({ name, text = '' }: ValuesFile): string[] {
+/** Refuses a tag that Helm changed on its way into an image. One that no image uses does no harm. */
+export function checkTags(tags: readonly NumericTag[], images: readonly string[]): void {
+  for (const { value, written, failure } of tags) {
+    const rendered = images.map((image) => /:([\d.]+(?:e\+\d+)?)(?![\d.]*\/)|%!.\(float64=([^)]*)/.exec(image) ?? []);
+    if (rendered.some(([, tag, misprint]) => Number(tag ?? misprint) === value && tag !== written)) throw failure;
+  }
+}
+
+/** Reads a values file before Helm does. Any of its `texts` may be a secret. */
+export function inspectValues({ name, text = '' }: ValuesFile): { texts: string[]; numericTags: NumericTag[] } {
   const texts = new Set<string>();
+  const numericTags: NumericTag[] = [];
   for (const { value: root, source, locate } of documents(text, name)) {
     const visit = (value: unknown, path: string): void => {
       if (Array.isArray(value)) for (const item of value) visit(item, path);
       else if (isMap(value)) for (const [key, item] of Object.entries(value)) visit(item, `${path}.${key}`);
-      else if (/image.*tag$/i.test(path) && isAmbiguous(value)) {
-        const line = source.split('\n').find((one) => /tag/i.test(one) && one.includes(String(value)));
-        throw ambiguousTag(String(value), locate(line));
+      else if (/image.*tag$/i.test(path) && (value instanceof WrittenNumber || typeof value === 'number')) {
+        const written = String(value);
+        const line = source.split('\n').find((one) => /tag/i.test(one) && one.includes(written));
+        numericTags.push({
+          value: Number(JSON.stringify(value)),
+          written,
+          failure: ambiguousTag(written, locate(line)),
+        });
       } else if (value !== null && typeof value !== 'boolean') texts.add(String(value));
     };
     visit(root, '');
   }
-  return [...texts];
+  return { texts: [...texts], numericTags };
 }

@@ -4,7 +4,7 @@ import type { LeftOut, Need } from '../../plan/need.ts';
 import { ANYWHERE, type Placement } from '../../plan/placement.ts';
 import { normalise } from '../../plan/reference.ts';
 import { imageText, readTolerations, secretNames } from '../pod.ts';
-import { chartSpawner, combinations, configured, override, profilesOf, type Spawner } from './spawner.ts';
+import { allSpawners, chartSpawner, configured, override, profilesOf, type Spawner } from './spawner.ts';
 import { PER_USER, type UserImage, userImages, userPlacement } from './user-pod.ts';
 
 export interface HubValues {
@@ -57,7 +57,7 @@ export function hubNeeds(
   const everything = [...defaults, ...imagesOf(base), ...overridden];
   if (how === 'hook') for (const image of everything) add(image, hook);
   else {
-    for (const spawner of profiles.length > 0 ? profiles.flatMap((profile) => combinations(base, profile)) : [base]) {
+    for (const spawner of allSpawners(base, profiles)) {
       const placement = userPlacement(spawner);
       const puller = placement && forPuller(placement);
       for (const image of imagesOf(spawner)) add(image, puller);

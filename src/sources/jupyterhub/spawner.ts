@@ -132,7 +132,7 @@ export function profilesOf(values: Data): Profile[] {
 }
 
 /** Every different spawner that a profile's options lead to. Choices that change none of the traits count once. */
-export function combinations(base: Spawner, profile: Profile): Spawner[] {
+function combinations(base: Spawner, profile: Profile, most: number): Spawner[] {
   let spawners = [override(base, profile.overrides, profile.from)];
   for (const choices of profile.options) {
     const distinct = new Map<string, Spawner>();
@@ -142,9 +142,9 @@ export function combinations(base: Spawner, profile: Profile): Spawner[] {
         const key = JSON.stringify(next.traits);
         if (!distinct.has(key)) distinct.set(key, next);
       }
-      if (distinct.size > LIMITS.profileCombinations) {
+      if (distinct.size > most) {
         throw badInput(
-          `${profile.from} is past the limit of ${LIMITS.profileCombinations} combinations of images and nodes`,
+          `at ${profile.from}, the hub is past the limit of ${LIMITS.profileCombinations} combinations of images and nodes`,
           'set placement to hook',
         );
       }
@@ -152,4 +152,11 @@ export function combinations(base: Spawner, profile: Profile): Spawner[] {
     spawners = [...distinct.values()];
   }
   return spawners;
+}
+
+/** The spawner of every pod that a user could ask for. */
+export function allSpawners(base: Spawner, profiles: readonly Profile[]): Spawner[] {
+  const all: Spawner[] = [];
+  for (const profile of profiles) all.push(...combinations(base, profile, LIMITS.profileCombinations - all.length));
+  return profiles.length > 0 ? all : [base];
 }
