@@ -2,6 +2,7 @@ import { expect } from 'vitest';
 import {
   apiProxy,
   enforceRestricted,
+  expectFailed,
   expectPulled,
   expectSkipped,
   imagesOn,
@@ -10,6 +11,8 @@ import {
   OURS,
   onNodes,
   ROOT,
+  registryProxy,
+  runLab,
   test,
 } from './harness/index.js';
 
@@ -96,4 +99,40 @@ test('a legacy auth provider in the kubeconfig signs in', async ({ scene }) => {
   const run = await scene.cli({ mode: 'plan', images: scene.reference(), kubeconfig });
 
   expect(run.report).toMatchObject({ result: 'planned', changed: true });
+});
+
+test('an image in the record is only checked, and is pulled again by a node that has lost it', async ({ scene }) => {
+  const first = await scene.work();
+  await expectPulled(scene, await scene.cli(first.options), first);
+  await runLab('forget', scene.node.slice('node-'.length), first.images[0]);
+  expect(await imagesOn(scene.node)).not.toContain(first.images[0]);
+
+  const both = await scene.work({ images: [...first.images, await scene.image()] });
+  await expectPulled(scene, await scene.cli(both.options), both);
+
+  const events = await scene.objects.list('events');
+  expect(events.filter(({ message }) => message.includes('ONLY_CHECKS_THIS_IMAGE'))).toHaveLength(1);
+});
+
+test('an image in the record that is gone from the node and the registry is a failure', async ({ scene }) => {
+  const registry = await registryProxy(scene);
+  const work = await scene.work({ registry: registry.address });
+  await expectPulled(scene, await scene.cli(work.options), work);
+  await runLab('forget', scene.node.slice('node-'.length), work.images[0]);
+  registry.answer(404);
+
+  const run = await scene.cli({ ...work.options, gate: 'off' });
+
+  expect(run.report).toMatchObject({ result: 'failed', problems: [{ cause: 'image-not-found' }] });
+});
+
+test('a helper that is no busybox is named as the cause', async ({ scene }) => {
+  const work = await scene.work();
+
+  await expectFailed(
+    scene,
+    await scene.cli({ ...work.options, 'helper-image': await scene.image() }),
+    work,
+    'helper-failed',
+  );
 });

@@ -39,7 +39,7 @@ test("the chart's values and then pod-overrides shape the pod, but cannot take a
   expect(metadata).toMatchObject({ labels: { run: 'ours', team: 'a' }, annotations: { note: 'b' } });
   expect(spec).toMatchObject({ priorityClassName: 'high', tolerations: [{ key: 'ours' }] });
   expect(spec.imagePullSecrets).toEqual([{ name: 'ours' }, { name: 'theirs' }]);
-  for (const { resources, securityContext } of [...spec.initContainers, ...spec.containers]) {
+  for (const { resources, securityContext } of spec.containers) {
     expect(resources).toEqual({ limits: { memory: '1Gi', cpu: '1' } });
     expect([securityContext.runAsUser, securityContext.runAsGroup, securityContext.runAsNonRoot]).toEqual([
       7,

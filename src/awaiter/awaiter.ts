@@ -1,7 +1,6 @@
 import { now, scoped, sleep } from '../base/async.ts';
 import { Failure, type Problem } from '../base/problem.ts';
 import type { Cluster } from '../cluster/cluster.ts';
-import { isInWaves } from '../options/settings.ts';
 import type { Settings } from '../options/table.ts';
 import type { Group, Image } from '../plan/plan.ts';
 import type { PullerRun } from '../puller/run.ts';
@@ -37,11 +36,12 @@ const REST_SECONDS_A_NODE = 0.00004;
 const LINGER_SECONDS = 1;
 
 export function rulesOf(settings: Settings, hubs: readonly Hub[]): Rules {
+  const atOnce = settings['max-parallel-nodes'];
   return {
     schedulingWait: settings['pod-scheduling-wait'] ?? hubs[0]?.schedulingWait ?? 10,
     minReady: settings['min-ready'],
     stragglerWait: settings['straggler-wait'],
-    waves: isInWaves(settings) && settings.mode === 'pull' ? settings['max-parallel-nodes'] : undefined,
+    waves: settings.mode === 'pull' && (atOnce.kind === 'count' || atOnce.amount < 100) ? atOnce : undefined,
     failOnNoNodes: settings['on-no-nodes'] === 'fail',
     helper: settings['helper-image'],
   };

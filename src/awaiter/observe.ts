@@ -2,7 +2,7 @@ import { clip } from '../base/text.ts';
 import type { ContainerStatus, Objects } from '../cluster/kinds.ts';
 import type { Image } from '../plan/plan.ts';
 import { nameOf, parseReference } from '../plan/reference.ts';
-import { containerName, PULLER_LABEL, SETUP_CONTAINER } from '../puller/names.ts';
+import { containerName, HELPER_CONTAINER, PULLER_LABEL } from '../puller/names.ts';
 import type { Puller } from '../puller/pullers.ts';
 import { DISK_FULL, diagnose, STORE_FAULT } from './diagnose.ts';
 import type { Change, Sighting, Stage } from './state.ts';
@@ -59,7 +59,7 @@ function helperSighting(status: ContainerStatus | undefined): Sighting {
     terminated && terminated.exitCode !== 0 && (terminated.exitCode < 137 || terminated.reason === 'OOMKilled');
   const detail = crashed
     ? (terminated.message ?? `${terminated.reason}, exit code ${terminated.exitCode}`)
-    : /^CreateContainer(?:Config)?Error$/.test(waiting?.reason ?? '') &&
+    : /^(?:CreateContainer(?:Config)?|PostStartHook)Error$/.test(waiting?.reason ?? '') &&
       !MAY_PASS.test(waiting?.message ?? '') &&
       waiting?.message;
   if (!detail) return sightingOf(status);
@@ -106,7 +106,7 @@ export function observer(pullers: readonly Puller[]) {
         if (image) images.set(image, sightingOf(statuses.get(name), image));
       }
       const [stage, why] = stageOf(pod);
-      const helper = helperSighting(pod.status?.initContainerStatuses?.find(({ name }) => name === SETUP_CONTAINER));
+      const helper = helperSighting(statuses.get(HELPER_CONTAINER));
       return { kind: 'pod', pod: { name: pod.metadata?.name ?? '', node, puller, stage, why, images, helper } };
     },
 
@@ -126,7 +126,7 @@ export function observer(pullers: readonly Puller[]) {
       }
       if (kind !== 'Pod') return undefined;
       const container = /\{(.*)\}/.exec(fieldPath)?.[1];
-      const image = container === SETUP_CONTAINER ? 'helper' : byContainer.get(container ?? '');
+      const image = container === HELPER_CONTAINER ? 'helper' : byContainer.get(container ?? '');
       if (image && /^Failed to (?:pull image|apply default image tag)/.test(message)) {
         return { kind: 'pull-error', pod: name, image, error: diagnose(message) };
       }

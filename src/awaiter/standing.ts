@@ -34,7 +34,7 @@ const KUBELET_SECONDS = 45;
 function faultsOf(state: State, node: NodeState, missing: readonly Image[]): Fault[] {
   const faults: Fault[] = [];
   for (const [image, error] of node.errors) {
-    if (isHopeless(error) && (image === 'helper' || missing.includes(image))) faults.push({ ...error, image });
+    if (isHopeless(error) && image !== 'helper' && missing.includes(image)) faults.push({ ...error, image });
   }
   for (const [image, digest] of node.doubts) {
     if (!missing.includes(image) || !state.identities.has(identityKey(image, digest))) continue;
@@ -98,6 +98,9 @@ function standingOf(
   rules: Rules,
   time: number,
 ): Standing {
+  // Without the helper no sleeper starts, and the pods would crash over and over on every node.
+  const helper = node.errors.get('helper');
+  if (helper && isHopeless(helper)) return { kind: 'failed', faults: [{ ...helper, image: 'helper' }] };
   if (node.readyAt.has(group)) return READY;
   if (node.isDeleted) return { kind: 'excused', reason: 'it was deleted' };
   const faults = faultsOf(state, node, node.errors.size + node.doubts.size > 0 ? lacking(node, group.images) : []);

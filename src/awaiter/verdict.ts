@@ -11,6 +11,7 @@ export type Verdict =
   { readonly kind: 'pulled' | 'waiting' } | { readonly kind: 'failed'; readonly problems: readonly Problem[] };
 
 const MOST_DELETIONS = 3;
+const REPLACED_SECONDS = 30;
 /** How long pods may be missing with no word of why. Without events there will never be one. */
 const UNEXPLAINED_SECONDS = { withEvents: 120, without: 12 };
 
@@ -58,7 +59,9 @@ function pullerProblem(state: State, own: PullerState, time: number): Problem | 
     return { cause: 'puller-deleted', message: `the puller ${puller.name} was deleted ${deletions} times`, fix };
   }
   if (!own.order || hasAllPods(own)) return undefined;
-  if (refusal && time - refusal.since >= patienceWith(refusal.message)) {
+  // A pod that we replaced holds its part of a quota until it has ended.
+  const ending = state.handled.replaced.size > 0 ? REPLACED_SECONDS : 0;
+  if (refusal && time - refusal.since >= patienceWith(refusal.message) + ending) {
     return {
       cause: 'pods-rejected',
       message: "the cluster rejects the puller's pods",

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { createSecureContext } from 'node:tls';
 import { now, sleep } from '../base/async.ts';
 import { readBody, retryAfter, Silence, send } from '../base/http.ts';
 import type { Context } from '../base/log.ts';
@@ -35,6 +36,19 @@ export class Transport {
 
   withSignal(signal: AbortSignal): Transport {
     return new Transport(this.credentials, this.apiWait, { ...this.context, signal }, this.health);
+  }
+
+  /**
+   * Does the slow parts of a first request while Helm is busy: signing in, and Node's loading of its certificates.
+   * The delay lets Helm start first. Whatever fails here fails again, and is told, in that request.
+   */
+  warmUp(): void {
+    const { signal } = this.context;
+    const warm = async () => {
+      await this.credentials.session(signal);
+      createSecureContext();
+    };
+    setTimeout(() => signal.aborted || warm().catch(() => {}), 20).unref();
   }
 
   /** Notes that the server may have restarted. Until it has loaded its roles, it refuses everyone. */

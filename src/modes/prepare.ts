@@ -101,6 +101,7 @@ export function describeGroups(
 export async function prepare(run: Run, namespace: string, cluster: Cluster | undefined): Promise<Prepared> {
   const { settings, log } = run;
   log.phase('Plan');
+  if (settings.chart) cluster?.transport.warmUp();
   const wanted = await readWanted(run, namespace);
   if (cluster && settings.mode !== 'plan') await waitForJobs(cluster, settings['wait-for-jobs'], run);
   const resolver = new Resolver(

@@ -28,11 +28,12 @@ async function pullImages(
 
   const id = randomBytes(4).toString('hex');
   const prefix = prefixFor(place.id, plan.checksum.slice(0, 6), id);
+  const known = new Set(plan.images.filter((image) => !isNew(image, stored.record)));
   const pullers = pullersFor(
     plan,
     settings['pods-per-node'],
     (_, group, part) => `${prefix}-${group}-${part}`,
-    (image) => isNew(image, stored.record),
+    (image) => !known.has(image),
   );
   const surroundings = await surroundingsOf(cluster, settings, prepared, pullers, prefix);
   const trace = { namespace: cluster.namespace, id: place.id, run: id, prefix, copies: surroundings.copies.length };
@@ -57,6 +58,7 @@ async function pullImages(
         run: new PullerRun(cluster, {
           trace,
           surroundings,
+          known,
           deadline: run.deadline,
           inWaves: rules.waves !== undefined,
           beforeCreating,

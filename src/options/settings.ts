@@ -58,8 +58,3 @@ export function readSettings(given: Given, mistake?: Failure): Settings {
 export function idOf(settings: Settings): string {
   return settings.id ?? settings.release ?? 'default';
 }
-
-export function isInWaves(settings: Settings): boolean {
-  const { kind, amount } = settings['max-parallel-nodes'];
-  return kind === 'count' || amount < 100;
-}

@@ -140,7 +140,9 @@ export function podOverrides(value: string): Data {
   const stray = Object.keys(overrides).find((key) => !['metadata', 'spec', 'container'].includes(key));
   if (stray) refuse(stray, 'one of metadata, spec, container', `put it below one of them, as in spec: {${stray}: …}`);
   const reserved = [
-    ...['name', 'image', 'imagePullPolicy', 'command', 'args', 'volumeMounts'].filter((key) => key in container),
+    ...['name', 'image', 'imagePullPolicy', 'command', 'args', 'lifecycle', 'volumeMounts'].filter(
+      (key) => key in container,
+    ),
     ...['containers', 'initContainers', 'volumes', 'nodeName', 'schedulingGates'].filter((key) => key in spec),
   ];
   if (reserved.length > 0) {

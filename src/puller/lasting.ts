@@ -92,7 +92,7 @@ export async function install(
     'pods',
     { labelSelector, fieldSelector: 'status.phase=Pending' },
     ({ metadata, status }) =>
-      [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].some(
+      status?.containerStatuses?.some(
         ({ state }) => state?.waiting?.reason === 'ImagePullBackOff' || state?.waiting?.reason === 'ErrImagePull',
       )
         ? [metadata?.name ?? '']

@@ -10,7 +10,6 @@ export const REVISION_LABEL = 'kube-prepull/revision';
 /** What lasting pullers have in place of a run id. */
 export const LASTING = 'continuous';
 
-export const SETUP_CONTAINER = 'setup';
 export const HELPER_CONTAINER = 'helper';
 
 /** All that is needed to find and delete one run's objects. */

@@ -1,5 +1,4 @@
 import { KINDS, MANAGED_BY, MANAGER, type Resource } from '../cluster/kinds.ts';
-import { isInWaves } from '../options/settings.ts';
 import type { Settings } from '../options/table.ts';
 import type { SecretSources } from './pull-secrets.ts';
 
@@ -52,14 +51,13 @@ function rulesFor(
     ];
   }
   const isPull = mode === 'pull';
-  const inWaves = isPull && isInWaves(settings);
   const jobVerbs = [isPull && 'create get delete', settings['wait-for-jobs'].length > 0 && 'list watch'].filter(
     Boolean,
   );
   return [
     ...when(isPull, rule('configmaps', 'get create patch', [configMap])),
     ...rule('daemonsets', 'create list watch patch delete'),
-    ...rule('pods', inWaves ? 'list watch patch delete' : 'list watch delete'),
+    ...rule('pods', isPull ? 'list watch patch delete' : 'list watch delete'),
     ...rule('events', 'list watch'),
     ...when(jobVerbs.length, rule('jobs', jobVerbs.join(' '))),
     ...when(access.rendered.length, rule('secrets', isPull ? 'create delete' : 'create patch delete')),

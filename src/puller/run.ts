@@ -4,6 +4,7 @@ import { Refusal, unless } from '../cluster/errors.ts';
 import type { Metadata, Objects } from '../cluster/kinds.ts';
 import type { Node } from '../cluster/nodes.ts';
 import { ANYWHERE } from '../plan/placement.ts';
+import type { Image } from '../plan/plan.ts';
 import { labelsOf, PULLER_LABEL, type Trace } from './names.ts';
 import { pinTo } from './pin.ts';
 import type { Order, Puller } from './pullers.ts';
@@ -23,6 +24,8 @@ export interface RunOptions {
   readonly surroundings: Surroundings;
   readonly deadline: number;
   readonly inWaves: boolean;
+  /** The images that the record holds. */
+  readonly known: ReadonlySet<Image>;
   /** Called before the first object is created. */
   readonly beforeCreating: () => void;
 }
@@ -71,7 +74,12 @@ export class PullerRun {
   }
 
   async replace(pods: readonly string[]): Promise<void> {
-    await mapLimited(pods, 16, (pod) => this.cluster.delete('pods', pod));
+    // A DaemonSet waits seconds for a pod of its own to end, but replaces one that loses its label at once.
+    const disown = { metadata: { labels: { [PULLER_LABEL]: null } } };
+    await mapLimited(pods, 16, async (pod) => {
+      await this.cluster.delete('pods', pod);
+      await this.cluster.patch('pods', pod, disown).catch(unless(403, 404));
+    });
   }
 
   private podLabels(puller: Puller): Record<string, string> {
@@ -79,11 +87,12 @@ export class PullerRun {
   }
 
   private template(puller: Puller, order: Order, nodes: readonly Node[] | undefined) {
-    const { surroundings, inWaves } = this.options;
+    const { surroundings, inWaves, known } = this.options;
     const { placement } = puller.group;
     return podTemplate(surroundings.style, {
       labels: this.podLabels(puller),
       images: order.images,
+      known,
       placement: nodes ? placement : { ...placement, tolerations: [...placement.tolerations, ...UNWELL] },
       only: order.nodes ? pinTo(order.nodes, nodes ?? []) : [],
       secrets: surroundings.secretsOf(puller),

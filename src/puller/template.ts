@@ -3,7 +3,7 @@ import type { Container, PodTemplate } from '../cluster/kinds.ts';
 import { bothTerms, OS_LABEL, type Placement, type Term } from '../plan/placement.ts';
 import type { Image } from '../plan/plan.ts';
 import type { PodShape } from '../sources/found.ts';
-import { containerName, HELPER_CONTAINER, SETUP_CONTAINER } from './names.ts';
+import { containerName, HELPER_CONTAINER } from './names.ts';
 
 /** What all the pods of a run have in common. */
 export interface Style {
@@ -15,6 +15,8 @@ export interface Style {
 export interface PodPlan {
   readonly labels: Readonly<Record<string, string>>;
   readonly images: readonly Image[];
+  /** The images that the nodes are likely to hold already. */
+  readonly known?: ReadonlySet<Image>;
   readonly placement: Placement;
   /** Narrows the placement. */
   readonly only: readonly Term[];
@@ -25,6 +27,7 @@ export interface PodPlan {
 /** No image has anything of its own below /dev, where a file or link would keep the container from starting. */
 const FOLDER = '/dev/kube-prepull';
 const SLEEPER = `${FOLDER}/sleep`;
+const FOR_EVER = '2147483647';
 const NOBODY = 65534;
 
 const NO_SIDECARS = {
@@ -57,13 +60,26 @@ function container({ shape, overrides }: Style, own: Container, memory: string):
   return { ...merge(common, asMap(overrides.container)), ...own };
 }
 
-function sleeping(style: Style, name: string, image: string, refresh: boolean): Container {
-  const volumeMounts = [{ name: 'sleeper', mountPath: FOLDER, readOnly: true }];
-  const imagePullPolicy = refresh ? 'Always' : 'IfNotPresent';
-  return container(style, { name, image, imagePullPolicy, command: [SLEEPER, '2147483647'], volumeMounts }, '16Mi');
+/**
+ * A kubelet makes sure of a container's image, and only then finds that this variable is not set. Its error proves the
+ * image as a start would, at a small part of the cost. Only a start tells the digest.
+ */
+const NEVER_START = { subPathExpr: '$(KUBE_PREPULL_ONLY_CHECKS_THIS_IMAGE)' };
+
+function sleeping(style: Style, image: Image, isKnown = false): Container {
+  const own = {
+    name: containerName(image),
+    image: image.ref,
+    imagePullPolicy: image.refresh ? 'Always' : 'IfNotPresent',
+    command: [SLEEPER, FOR_EVER],
+    volumeMounts: [
+      { name: 'sleeper', mountPath: FOLDER, readOnly: true, ...(isKnown && !image.refresh ? NEVER_START : {}) },
+    ],
+  };
+  return container(style, own, '16Mi');
 }
 
-/** An init container copies a static sleeper into a volume, and each image runs that and nothing of its own. */
+/** The helper copies a static sleeper into a volume, and each image runs that and nothing of its own. */
 export function podTemplate(style: Style, pod: PodPlan): PodTemplate {
   const { helper, shape, overrides } = style;
   const { nodeSelector, nodeSelectorTerms, tolerations } = pod.placement;
@@ -86,11 +102,12 @@ export function podTemplate(style: Style, pod: PodPlan): PodTemplate {
   const terms = bothTerms(nodeSelectorTerms, pod.only);
   const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: terms } };
   const setup = {
-    name: SETUP_CONTAINER,
+    name: HELPER_CONTAINER,
     image: helper,
     imagePullPolicy: 'IfNotPresent',
-    command: ['/bin/cp', '/bin/sleep', SLEEPER],
-    terminationMessagePolicy: 'FallbackToLogsOnError',
+    command: ['/bin/sleep', FOR_EVER],
+    // A kubelet starts the next container once this hook is done. It would notice an init container's end a second later.
+    lifecycle: { postStart: { exec: { command: ['/bin/cp', '/bin/sleep', SLEEPER] } } },
     volumeMounts: [{ name: 'sleeper', mountPath: FOLDER }],
   };
   return {
@@ -104,11 +121,9 @@ export function podTemplate(style: Style, pod: PodPlan): PodTemplate {
       }),
       schedulingGates: pod.isGated ? [{ name: 'kube-prepull/wave' }] : undefined,
       volumes: [{ name: 'sleeper', emptyDir: {} }],
-      initContainers: [container(style, setup, '64Mi')],
       containers: [
-        ...pod.images.map((image) => sleeping(style, containerName(image), image.ref, image.refresh)),
-        // A kubelet reports a failed pull at once only if some container starts after it.
-        sleeping(style, HELPER_CONTAINER, helper, false),
+        container(style, setup, '64Mi'),
+        ...pod.images.map((image) => sleeping(style, image, pod.known?.has(image))),
       ],
     },
   };

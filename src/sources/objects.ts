@@ -25,8 +25,12 @@ function* unwrap(value: unknown, document: Document, listed?: string): Generator
   };
 }
 
-export function* objectsIn(text: string, name: string): Generator<Manifest> {
-  for (const document of documents(text, name)) yield* unwrap(document.value, document);
+/** Kinds that bear on no image. In a rendering, which Helm has checked, they need not even be parsed. */
+export const IDLE_KINDS =
+  /^kind: (?:Service|Ingress|NetworkPolicy|(?:Cluster)?Role(?:Binding)?|PersistentVolumeClaim|PodDisruptionBudget|CustomResourceDefinition)$/m;
+
+export function* objectsIn(text: string, name: string, passOver?: RegExp): Generator<Manifest> {
+  for (const document of documents(text, name, passOver)) yield* unwrap(document.value, document);
 }
 
 export function titleOf({ kind, name }: Manifest): string {

@@ -9,7 +9,7 @@ import { render } from './helm/render.ts';
 import { checkTags } from './helm/values.ts';
 import { k3sCalls } from './k3s.ts';
 import { loadManifests, objectsOf } from './manifests.ts';
-import { objectsIn } from './objects.ts';
+import { IDLE_KINDS, objectsIn } from './objects.ts';
 import { type Rendering, readRendering } from './rendering.ts';
 
 const MOST_NESTED_CHARTS = 5;
@@ -36,7 +36,7 @@ export async function readSources(settings: Settings, namespace: string, { log, 
     }
     log.info(`Rendering ${call.title} as release ${call.release.name}`);
     const { text, numericTags } = await render(call, settings['helm-path'], signal);
-    const rendering = readRendering(objectsIn(text, `the rendering of ${call.title}`), settings, {
+    const rendering = readRendering(objectsIn(text, `the rendering of ${call.title}`, IDLE_KINDS), settings, {
       namespace,
       release: call.release,
     });
