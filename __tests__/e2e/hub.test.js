@@ -37,7 +37,7 @@ describe('the fixture chart', () => {
 
     await expectPulled(scene, await scene.cli({ ...hub.options, exclude: tools }), { ...hub, images: [image] });
 
-    expect((await hub.configMap()).data[CHART_KEY]).toBeFalsy();
+    expect((await hub.configMap()).data[CHART_KEY]).toBeUndefined();
     expect(await hub.deploy()).toEqual({ ranHook: true });
   });
 });

@@ -53,25 +53,18 @@ function containerStatus({ name, image, resources, volumeMounts }, state) {
   };
 }
 
-/** The statuses that a pod goes through: accepted, initialised, running. Only the last shows its images. */
-export function podStatuses({ initContainers = [], containers }) {
-  const waiting = { waiting: { reason: 'PodInitializing' } };
-  const done = { terminated: { exitCode: 0, reason: 'Completed', startedAt: timestamp(), finishedAt: timestamp() } };
+/** The statuses that a pod goes through: accepted, given its sandbox, running. Only the last shows its images. */
+export function podStatuses({ containers }) {
+  const waiting = { waiting: { reason: 'ContainerCreating' } };
   const running = { running: { startedAt: timestamp() } };
-  const steps = [
-    [waiting, waiting],
-    [done, waiting],
-    [done, running],
-  ];
-  return steps.map(([init, main]) => ({
-    phase: main === running ? 'Running' : 'Pending',
+  return [waiting, waiting, running].map((state, step) => ({
+    phase: state === running ? 'Running' : 'Pending',
     startTime: timestamp(),
     conditions: [
-      condition('PodScheduled', true),
-      ...['PodReadyToStartContainers', 'Initialized'].map((type) => condition(type, init === done)),
-      ...['ContainersReady', 'Ready'].map((type) => condition(type, main === running)),
+      ...['PodScheduled', 'Initialized'].map((type) => condition(type, true)),
+      condition('PodReadyToStartContainers', step > 0),
+      ...['ContainersReady', 'Ready'].map((type) => condition(type, state === running)),
     ],
-    initContainerStatuses: initContainers.map((container) => containerStatus(container, init)),
-    containerStatuses: containers.map((container) => containerStatus(container, main)),
+    containerStatuses: containers.map((container) => containerStatus(container, state)),
   }));
 }

@@ -8,6 +8,9 @@ import { annotationFor, type PullRecord, parseRecord } from './record.ts';
 export const RELEASE_NAME = 'meta.helm.sh/release-name';
 export const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 
+/** The chart keeps the ConfigMap's own name under this key. It stands in where the checksum is withheld. */
+export const NAME_KEY = 'hub';
+
 export interface Stored {
   readonly record: PullRecord | undefined;
   readonly isDamaged: boolean;
@@ -15,9 +18,13 @@ export interface Stored {
   readonly chartKey: string | undefined;
 }
 
-/** A hub's ConfigMap as we make it before the first install. Helm adds the hub's own data. */
+/** A hub's ConfigMap as we make it before the first install. Helm adds the hub's own data and labels. */
 export function isUnadopted({ metadata, data = {} }: Objects['configmaps']): boolean {
-  return Object.keys(data).join() === CHART_KEY && metadata?.annotations?.[RELEASE_NAME] !== undefined;
+  const keys = Object.keys(data);
+  const isBare = keys.length > 0 && keys.every((key) => key === CHART_KEY || key === NAME_KEY);
+  return (
+    isBare && Object.keys(metadata?.labels ?? {}).length === 1 && metadata?.annotations?.[RELEASE_NAME] !== undefined
+  );
 }
 
 export async function readConfigMap(cluster: Cluster, place: Place): Promise<Objects['configmaps'] | undefined> {

@@ -4,7 +4,7 @@ import { isStatus } from '../cluster/errors.ts';
 import { MANAGED_BY, MANAGER, type Objects } from '../cluster/kinds.ts';
 import { CHART_KEY } from '../plan/checksum.ts';
 import type { Place } from './place.ts';
-import { RELEASE_NAME, RELEASE_NAMESPACE, readConfigMap } from './read.ts';
+import { NAME_KEY, RELEASE_NAME, RELEASE_NAMESPACE, readConfigMap } from './read.ts';
 import { annotationFor, type PullRecord } from './record.ts';
 
 const HELM = 'helm';
@@ -37,14 +37,14 @@ async function setChartKey(cluster: Cluster, current: Objects['configmaps'], key
 }
 
 /** False if it is a hub's that is not ours to create. */
-async function createConfigMap(cluster: Cluster, { configMap: name, hub, chartKey = '' }: Place): Promise<boolean> {
+async function createConfigMap(cluster: Cluster, { configMap: name, hub, chartKey }: Place): Promise<boolean> {
   const metadata = { name, resourceVersion: ONLY_IF_MISSING };
   if (hub?.release?.installer === 'helm') {
     // Helm adopts only what is marked as its own, and the chart's lookup crashes on a ConfigMap without data.
     const annotations = { [RELEASE_NAME]: hub.release.name, [RELEASE_NAMESPACE]: cluster.namespace };
     const adoptable = {
       metadata: { ...metadata, labels: { [MANAGED_BY]: 'Helm' }, annotations },
-      data: { [CHART_KEY]: chartKey },
+      data: chartKey ? { [CHART_KEY]: chartKey } : { [NAME_KEY]: name },
     };
     await cluster.apply('configmaps', adoptable, HELM);
     return true;

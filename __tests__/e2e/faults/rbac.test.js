@@ -4,6 +4,7 @@ import {
   cluster,
   createHub,
   expectFailed,
+  expectNothingLeft,
   expectPulled,
   expectSkipped,
   lab,
@@ -103,4 +104,19 @@ test('an account with no rights is told the verb, the resource and the namespace
   const { message, fix } = await expectFailed(scene, run, work, 'forbidden');
   for (const words of ['get', 'configmaps', scene.namespace]) expect(message).toContain(words);
   expect(fix).toContain('rbac');
+});
+
+test.for([
+  ['plan', 'planned'],
+  ['continuous', 'installed'],
+  ['remove', 'removed'],
+])('what rbac prints for mode %s is enough for it', async ([mode, result], { scene }) => {
+  const hub = await demandingHub(scene);
+  if (mode === 'remove') for (const first of ['pull', 'continuous']) await scene.cli({ ...hub.options, mode: first });
+  const options = await grant(scene, hub, await printed(scene, { options: { ...hub.options, 'rbac-for': mode } }));
+
+  const run = await scene.cli({ ...options, mode });
+
+  expect(run.report).toMatchObject({ result, warnings: expect.not.arrayContaining([lacking('')]) });
+  if (mode === 'remove') await expectNothingLeft(scene);
 });
