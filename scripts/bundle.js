@@ -8,12 +8,13 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 const COMMANDS = ['cli.js', 'helm.js'];
 
-/** What the Kubernetes client takes from each library. bundle/optional.js exports the same names. */
+/** What is used of each library that few runs need. bundle/optional.js exports the same names. */
 const OPTIONAL = {
   'jsonpath-plus': ['JSONPath'],
   'openid-client': ['customFetch', 'discovery', 'refreshTokenGrant'],
   socks: ['SocksClient'],
   'socks-proxy-agent': ['SocksProxyAgent'],
+  tinyglobby: ['glob'],
 };
 
 /** Leaves out what libraries import for features that are not used. Loading it would double the time of a skip. */
@@ -25,9 +26,9 @@ const trim = {
       path,
       namespace: 'unused',
     }));
-    // These serve rare kinds of kubeconfig. They go in a file of their own, which is loaded on first use.
+    // These go in a file of their own, which is loaded on first use.
     bundler.onResolve({ filter: new RegExp(`^(${Object.keys(OPTIONAL).join('|')})$`) }, ({ path, importer }) =>
-      importer.includes('client-node') ? { path, namespace: 'optional' } : undefined,
+      /client-node|manifests\.ts$/.test(importer) ? { path, namespace: 'optional' } : undefined,
     );
     bundler.onLoad({ filter: /./, namespace: 'optional' }, ({ path }) => ({
       contents: `module.exports = { ${OPTIONAL[path].map((name) => `get ${name}() { return require('./optional.js').${name}; }`)} };`,
@@ -62,8 +63,7 @@ const { outputFiles, metafile } = await build({
   format: 'cjs',
   // The glob library makes its own `require` from it.
   define: { 'import.meta.url': '__filename' },
-  minifyWhitespace: true,
-  minifySyntax: true,
+  minify: true,
   lineLimit: 500,
   legalComments: 'none',
   metafile: true,
