@@ -5,12 +5,15 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { execute } from '../src/modes/execute.ts';
 import { readSettings } from '../src/options/settings.ts';
 import { terminalScreen } from '../src/report/terminal.ts';
 
 export const HUB_CHART = fileURLToPath(new URL('fixtures/hub-chart', import.meta.url));
+
+/** Without the lab's clients, tests that run Helm are skipped. `npm test` says what is missing, and CI then fails. */
+export const helmTest = test.skipIf(!process.env.LAB_HELM3);
 
 /** Checks a property on the same inputs every time. */
 export function forAll(arbitraries, check, numRuns = 300) {

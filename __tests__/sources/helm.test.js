@@ -4,8 +4,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { expectRefused, file, folder, imagesFor, plan, pod, running } from '../support.js';
+import { describe, expect, onTestFinished, vi } from 'vitest';
+import { expectRefused, file, folder, imagesFor, plan, pod, running, helmTest as test } from '../support.js';
 
 const APP =
   'apiVersion: v1\nkind: Pod\nmetadata: {name: app}\nspec: {containers: [{image: "{{ .Values.image.name }}:{{ .Values.image.tag }}"}]}';

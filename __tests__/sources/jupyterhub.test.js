@@ -1,9 +1,20 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { merge } from '../../src/base/data.ts';
-import { expectRefused, file, folder, GPU_NODE, HUB_CHART, imagesFor, plan, pod, running } from '../support.js';
+import {
+  expectRefused,
+  file,
+  folder,
+  GPU_NODE,
+  HUB_CHART,
+  imagesFor,
+  plan,
+  pod,
+  running,
+  helmTest as test,
+} from '../support.js';
 
 const BASE = { singleuser: { image: { name: 'base', tag: '1' }, cloudMetadata: { blockWithIptables: false } } };
 const hub = (values, options) =>

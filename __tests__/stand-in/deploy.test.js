@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { flagWords, readHelmArguments } from '../../src/options/helm-flags.ts';
 import { deployIn, optionsOf, overridesOf, renderingFlags, reusedValues } from '../../src/stand-in/deploy.ts';
+import { helmTest } from '../support.js';
 
 const call = (line) => deployIn(line.split(' '));
 
@@ -49,7 +50,7 @@ test("Helm's flags and variables for the cluster reach our connection", () => {
   });
 });
 
-test.for([
+helmTest.for([
   ['3', process.env.LAB_HELM3],
   ['4', 'helm'],
 ])('every flag of Helm %s takes the next word just when Helm says that it does', ([, helm]) => {
