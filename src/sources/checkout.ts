@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import type { RunContext } from '../context.ts';
 import { badInput } from '../errors.ts';
 import { quote } from '../format.ts';
-import { runProcess } from '../io/process.ts';
+import { runGit } from '../io/git.ts';
 import { CannotRender } from './cannot-render.ts';
 import { isFolder, isInside, realPathOf, shownPath } from './confine.ts';
 import type { Checkout, SourceFolder, SourceOptions } from './options.ts';
@@ -51,10 +51,7 @@ function checkoutRoot({ checkout, manifests }: SourceOptions): string {
 /** Asks Git about a folder. One that is in no repository has no remotes, commit or tags. */
 export async function inspectCheckout(root: string, signal: AbortSignal): Promise<Checkout> {
   const git = async (...args: string[]) => {
-    // In a container job the checkout belongs to another user, and Git would not answer.
-    const result = await runProcess('git', ['-c', 'safe.directory=*', '-C', root, ...args], { signal }).catch(() => {
-      signal.throwIfAborted();
-    });
+    const result = await runGit(root, args, { signal });
     return result?.code === 0 ? result.stdout.split('\n').filter(Boolean) : [];
   };
   const [remotes, [commit], tags, allTags] = await Promise.all([
