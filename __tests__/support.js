@@ -9,8 +9,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { isInstalled } from '../scripts/lib/commands.js';
 import { MODE_TABLE } from '../src/modes/index.ts';
 import { readSettings } from '../src/options/settings.ts';
-import { execute } from '../src/pipeline/execute.ts';
 import { terminalReporter } from '../src/report/terminal.ts';
+import { execute } from '../src/run/execute.ts';
 
 export const HUB_CHART = fileURLToPath(new URL('fixtures/hub-chart', import.meta.url));
 

@@ -8,7 +8,7 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 const COMMANDS = ['cli.js', 'helm.js'];
 /** A skip needs these and what they import. */
-const CORE = ['src/modes/index.ts', 'src/pipeline/execute.ts'];
+const CORE = ['src/modes/index.ts', 'src/run/execute.ts'];
 
 const KUBERNETES_CLIENT = 'node_modules/@kubernetes/client-node/dist';
 

@@ -8,8 +8,8 @@ import { maskKubeconfig } from './cluster/connect.ts';
 import { MODE_TABLE } from './modes/index.ts';
 import { readSettings } from './options/settings.ts';
 import { readInputs } from './options/variables.ts';
-import { execute } from './pipeline/execute.ts';
 import { actionsReporter, publishOutputs, runRefSaver } from './report/actions.ts';
+import { execute } from './run/execute.ts';
 
 async function main(): Promise<void> {
   const { given, mistake } = readInputs(process.env);

@@ -5,8 +5,8 @@ import { MODE_TABLE } from './modes/index.ts';
 import { readArguments } from './options/argv.ts';
 import { helpText } from './options/help.ts';
 import { readSettings } from './options/settings.ts';
-import { execute } from './pipeline/execute.ts';
 import { terminalReporter } from './report/terminal.ts';
+import { execute } from './run/execute.ts';
 import { VERSION } from './version.ts';
 
 async function printOnly(output: StandardOutput, text: string): Promise<number> {

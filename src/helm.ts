@@ -7,10 +7,10 @@ import { isUnderHelmfile } from './helm/stand-in/helmfile.ts';
 import { execHelm, findHelm } from './helm/stand-in/real-helm.ts';
 import { StreamCopies } from './helm/stand-in/streams.ts';
 import { MODE_TABLE } from './modes/index.ts';
-import { beforeHelm } from './pipeline/before-helm.ts';
 import type { Reporter } from './report/reporter.ts';
 import { terminalReporter } from './report/terminal.ts';
 import { problemLines } from './report/text.ts';
+import { beforeHelm } from './run/before-helm.ts';
 
 /** Also keeps what went wrong, to be said again where standard error is not shown. */
 function keepingTroubles(reporter: Reporter, troubles: (readonly string[])[]): Reporter {

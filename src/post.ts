@@ -2,9 +2,9 @@
 import { messageOf } from './errors.ts';
 import { readSettings } from './options/settings.ts';
 import { readInputs } from './options/variables.ts';
-import { cleanUpInPostStep } from './pipeline/clean-up.ts';
 import { actionsReporter, loadRunRefs } from './report/actions.ts';
 import { RunLogger } from './report/logger.ts';
+import { cleanUpInPostStep } from './run/clean-up.ts';
 
 /** An entry of its own, as the post step runs even when the main step never did. It never fails the job. */
 async function post(): Promise<void> {

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { decideGate } from '../../src/gate/gate.ts';
-import { listedImageMatcher } from '../../src/gate/listed-images.ts';
 import { ANYWHERE } from '../../src/plan/placement.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { selectNeeds } from '../../src/plan/select.ts';
+import { listedImageMatcher } from '../../src/status/listed-images.ts';
 
 function planOf(images, digests = {}) {
   const needs = images.map((image) => ({ image, placement: ANYWHERE, from: 'test' }));

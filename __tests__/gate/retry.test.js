@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { evaluateGate } from '../../src/gate/evaluate.ts';
 import {
   decideRetry,
   dependsOnNodes,
@@ -6,7 +7,6 @@ import {
   recordedImageMatcher,
   warmNodeFingerprint,
 } from '../../src/gate/retry.ts';
-import { evaluateGate } from '../../src/pipeline/evaluate-gate.ts';
 import { ANYWHERE } from '../../src/plan/placement.ts';
 import { withinBounds } from '../../src/record/record.ts';
 import { apiServer, reply } from '../cluster/server.js';

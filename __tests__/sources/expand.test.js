@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
-import { sourceOptionsOf } from '../../src/pipeline/source-options.ts';
+import { sourceOptionsOf } from '../../src/run/source-options.ts';
 import { Expansion } from '../../src/sources/expand.ts';
 import { KindTable } from '../../src/sources/kinds.ts';
 import { parseObjects } from '../../src/sources/objects.ts';

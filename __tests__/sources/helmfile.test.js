@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { isInstalled } from '../../scripts/lib/commands.js';
-import { sourceOptionsOf } from '../../src/pipeline/source-options.ts';
+import { sourceOptionsOf } from '../../src/run/source-options.ts';
 import { readSources } from '../../src/sources/sources.ts';
 import {
   expectRefused,

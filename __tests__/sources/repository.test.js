@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sourceOptionsOf } from '../../src/pipeline/source-options.ts';
+import { sourceOptionsOf } from '../../src/run/source-options.ts';
 import { readSources } from '../../src/sources/sources.ts';
 import { expectRefused, file, imagesFor, plan, settingsOf, yaml } from '../support.js';
 import { app, application, applicationSet, chart, planRepository, REPO } from './argo-cd/repositories.js';

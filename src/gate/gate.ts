@@ -1,13 +1,11 @@
 // Decides from the record whether to pull or to skip.
 import { badInput } from '../errors.ts';
 import { formatCount, formatList } from '../format.ts';
-import type { Image, Plan } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import type { RecordLocation } from '../record/location.ts';
 import type { RecordLookup } from '../record/read.ts';
-import type { PullRecord } from '../record/record.ts';
-import type { ChartHook } from '../sources/extraction.ts';
-
-export type Gate = 'checksum' | 'chart' | 'nodes' | 'off';
+import { isNew } from '../record/record.ts';
+import type { Gate } from '../target/target.ts';
 
 export interface GateDecision {
   readonly pull: boolean;
@@ -17,20 +15,12 @@ export interface GateDecision {
   readonly warnings: readonly string[];
 }
 
-export function defaultGate(hooks: readonly ChartHook[]): Gate {
-  return hooks.some((hook) => !hook.pullOnlyOnChanges) ? 'off' : 'checksum';
-}
-
 export function checkGateIsUsable(gate: Gate, location: RecordLocation): void {
   if (gate !== 'chart' || location.hook) return;
   throw badInput(
     "gate is chart, but the record is not in a JupyterHub's ConfigMap",
     'use gate checksum, or give the hub as chart',
   );
-}
-
-export function isNew(image: Image, record: PullRecord | undefined): boolean {
-  return !record?.images.includes(image.fingerprint);
 }
 
 function difference(

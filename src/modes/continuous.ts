@@ -2,15 +2,15 @@
 
 import { ensureNamespace } from '../cluster/namespaces.ts';
 import { listNodes } from '../cluster/nodes.ts';
+import { deleteUnusedPullers } from '../continuous/guests.ts';
+import { installPullers } from '../continuous/install.ts';
 import { formatCount, formatList } from '../format.ts';
-import { assignImages } from '../pipeline/assign-images.ts';
-import { inEachNamespace } from '../pipeline/each-namespace.ts';
-import { deleteUnusedPullers } from '../pipeline/guest-pullers.ts';
-import { installPullers } from '../pipeline/install-pullers.ts';
-import { reportOutcome } from '../pipeline/outcome.ts';
-import { planTarget } from '../pipeline/plan-target.ts';
-import { connectForRun, type ModeResult, type Run } from '../pipeline/run.ts';
-import { checkPlatforms } from '../preflight/platforms.ts';
+import { assignImages } from '../pull/assign-images.ts';
+import { inEachNamespace } from '../pull/each-namespace.ts';
+import { reportOutcome } from '../pull/outcome.ts';
+import { checkPlatforms } from '../pull/platforms.ts';
+import { connectForRun, type ModeResult, type Run } from '../run/run.ts';
+import { planTarget } from '../target/plan-target.ts';
 
 export async function continuous(run: Run): Promise<ModeResult> {
   const { cluster, namespace } = await connectForRun(run);

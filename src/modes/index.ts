@@ -1,5 +1,5 @@
 // The table of modes. A new mode is a file here, a row below, and its help in options/table.ts.
-import type { ModeTable } from '../pipeline/run.ts';
+import type { ModeTable } from '../run/run.ts';
 import { pull } from './pull.ts';
 
 /** All but the default are loaded on first use, so that a skip does not pay for them. */

@@ -1,21 +1,21 @@
 // Mode plan: shows what mode pull would do, and writes nothing.
 
+import { readBase } from '../base/read-base.ts';
 import type { ClusterReader } from '../cluster/cluster.ts';
 import { resolveNamespace } from '../cluster/connect.ts';
 import { listNodes } from '../cluster/nodes.ts';
+import { evaluateGate, nodesByGroup } from '../gate/evaluate.ts';
 import { checkGateIsUsable } from '../gate/gate.ts';
-import { readBase } from '../pipeline/base/read-base.ts';
-import { evaluateGate, nodesByGroup } from '../pipeline/evaluate-gate.ts';
-import { checkGroupsHaveNodes } from '../pipeline/outcome.ts';
-import { type PlannedTarget, planTarget } from '../pipeline/plan-target.ts';
-import { connectForRun, type ModeResult, type Run } from '../pipeline/run.ts';
-import { sourceOptionsOf } from '../pipeline/source-options.ts';
-import { connectionOptionsOf } from '../pipeline/stage-options.ts';
 import { diffPlans, type PlanDiff } from '../plan/diff.ts';
 import { ARCH_LABEL } from '../plan/placement.ts';
-import { checkPlatforms } from '../preflight/platforms.ts';
+import { checkGroupsHaveNodes } from '../pull/outcome.ts';
+import { checkPlatforms } from '../pull/platforms.ts';
 import { reportGroups } from '../report/groups.ts';
+import { connectForRun, type ModeResult, type Run } from '../run/run.ts';
+import { sourceOptionsOf } from '../run/source-options.ts';
+import { connectionOptionsOf } from '../run/stage-options.ts';
 import { hasObjectSources } from '../sources/sources.ts';
+import { type PlannedTarget, planTarget } from '../target/plan-target.ts';
 
 /** The namespace bears on what a chart renders and on whose pull secrets count, but not on plain images. */
 async function offlineNamespace(run: Run): Promise<string> {

@@ -1,7 +1,7 @@
 // Mode pull: plan, gate, pull, record.
-import { evaluateGate } from '../pipeline/evaluate-gate.ts';
-import { planTarget } from '../pipeline/plan-target.ts';
-import { connectForRun, type ModeResult, type Run } from '../pipeline/run.ts';
+import { evaluateGate } from '../gate/evaluate.ts';
+import { connectForRun, type ModeResult, type Run } from '../run/run.ts';
+import { planTarget } from '../target/plan-target.ts';
 
 export async function pull(run: Run): Promise<ModeResult> {
   const { cluster, namespace } = await connectForRun(run);
@@ -15,6 +15,6 @@ export async function pull(run: Run): Promise<ModeResult> {
   if (!gate.pull && !gate.listing && !gate.completed) return { result: 'skipped', reason };
 
   // Loaded here, as a skip has no use for it.
-  const { pullAndRecord } = await import('../pipeline/pull-and-record.ts');
+  const { pullAndRecord } = await import('../pull/pull-and-record.ts');
   return pullAndRecord(run, cluster, target, gate);
 }

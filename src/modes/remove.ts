@@ -3,17 +3,17 @@
 import type { ClusterReader } from '../cluster/cluster.ts';
 import { unique } from '../collections.ts';
 import type { RunContext } from '../context.ts';
+import { findGuests } from '../continuous/guests.ts';
 import { formatCount, formatList } from '../format.ts';
-import { findGuests } from '../pipeline/guest-pullers.ts';
-import { connectForRun, type ModeResult, type Run } from '../pipeline/run.ts';
-import { sourceOptionsOf } from '../pipeline/source-options.ts';
-import { recordOptionsOf } from '../pipeline/stage-options.ts';
-import { readTarget } from '../pipeline/target.ts';
 import { guestId } from '../puller/names.ts';
 import { deletePullers, listPullerIds } from '../reconciler/owned-pullers.ts';
 import { deleteHubRecords, deleteRecord, listRecordIds } from '../record/delete.ts';
 import type { RecordOptions } from '../record/location.ts';
+import { connectForRun, type ModeResult, type Run } from '../run/run.ts';
+import { sourceOptionsOf } from '../run/source-options.ts';
+import { recordOptionsOf } from '../run/stage-options.ts';
 import { hasObjectSources } from '../sources/sources.ts';
+import { readTarget } from '../target/target.ts';
 
 async function warnOfUnknownId(ctx: RunContext, cluster: ClusterReader, options: RecordOptions): Promise<void> {
   const { id, namespace } = options;

@@ -3,15 +3,15 @@
 import type { ClusterReader } from '../cluster/cluster.ts';
 import { unique } from '../collections.ts';
 import { formatCount, formatList } from '../format.ts';
+import { nodesByGroup } from '../gate/evaluate.ts';
 import { decideGate } from '../gate/gate.ts';
-import { nodesByGroup } from '../pipeline/evaluate-gate.ts';
-import { checkGroupsHaveNodes } from '../pipeline/outcome.ts';
-import { planTarget } from '../pipeline/plan-target.ts';
-import { connectForRun, type ModeResult, type Run } from '../pipeline/run.ts';
+import { checkGroupsHaveNodes } from '../pull/outcome.ts';
 import { reportGroups } from '../report/groups.ts';
+import { connectForRun, type ModeResult, type Run } from '../run/run.ts';
 import { startingNodes } from '../status/kept-out.ts';
 import type { NodeResult } from '../status/results.ts';
 import { readWarmth } from '../status/warmth/read-warmth.ts';
+import { planTarget } from '../target/plan-target.ts';
 
 /** `warm` takes proof of every image on every node, so what is unknown is cold. */
 function resultOf(nodes: readonly NodeResult[]): ModeResult {

@@ -2,9 +2,9 @@
 
 import { CLUSTER_SCOPE, type ClusterReader } from '../cluster/cluster.ts';
 import { isForbidden } from '../cluster/errors.ts';
+import { assignsUsers } from '../cluster/openshift.ts';
 import type { PullSecrets } from '../cluster/pull-secrets.ts';
 import type { RunContext } from '../context.ts';
-import { assignsUsers } from '../preflight/openshift.ts';
 import type { PullerDependencies } from '../puller/dependencies.ts';
 import { secretCopyName } from '../puller/names.ts';
 import type { Puller } from '../puller/pullers.ts';

@@ -1,4 +1,5 @@
 // The record's stored format.
+import type { Image } from '../plan/plan.ts';
 import { asList, asString, getPath, tryParseJson } from '../yaml/fields.ts';
 
 /** What a successful pull leaves in an annotation. Every later release must read it. */
@@ -61,4 +62,8 @@ export function parseRecord(text: string | undefined): PullRecord | undefined {
     warmNodes: nonEmptyStrings(getPath(value, 'warmNodes')),
     hubNamespaces: nonEmptyStrings(getPath(value, 'hubNamespaces')),
   };
+}
+
+export function isNew(image: Image, record: PullRecord | undefined): boolean {
+  return !record?.images.includes(image.fingerprint);
 }

@@ -1,8 +1,8 @@
 // Turns a plan into the report's groups.
 
-import { isNew } from '../gate/gate.ts';
 import type { Group, Image, Plan } from '../plan/plan.ts';
 import type { RecordLookup } from '../record/read.ts';
+import { isNew } from '../record/record.ts';
 import type { ImageTiming } from '../status/activity.ts';
 import type { ReportGroup } from './report.ts';
 

@@ -5,11 +5,16 @@ import type { ObjectTypes } from '../cluster/resources.ts';
 import { listAndWatch } from '../cluster/watch.ts';
 import type { RunContext } from '../context.ts';
 import { withCancellation } from '../io/cancellation.ts';
-import type { Measurement } from '../preflight/room.ts';
 import { MEASURE_CONTAINER } from '../puller/helper-scripts.ts';
 import { HELPER_CONTAINER } from '../puller/names.ts';
 import { holdOf } from './holds.ts';
 import { nodeOf } from './pod-status.ts';
+
+/** The disk that holds a node's images, as a probe found it. */
+export interface Measurement {
+  readonly size: number;
+  readonly free: number;
+}
 
 export interface ProbeAnswer {
   /** Whether the pod will tell no more. */

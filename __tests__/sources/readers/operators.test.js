@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { sourceOptionsOf } from '../../../src/pipeline/source-options.ts';
+import { sourceOptionsOf } from '../../../src/run/source-options.ts';
 import { readSources } from '../../../src/sources/sources.ts';
 import { expectRefused, file, GPU_NODE, plan, pod, running, settingsOf } from '../../support.js';
 import { affinityFor, expectWarnings, GPU, inPool, planOf, pool, resource, SPOT, TOLERATES_SPOT } from './support.js';

@@ -1,5 +1,5 @@
 // Chooses a run's rollout policies. A new one is a file here, a line below, and its option in options/table.ts
-// and pipeline/stage-options.ts.
+// and run/stage-options.ts.
 import type { Share } from '../../share.ts';
 import type { RolloutPolicy } from './policy.ts';
 import { seedPolicy } from './seeds.ts';

@@ -1,9 +1,9 @@
 // Reads what the list of images in a node's status proves, and what it may have left out.
 import { type NodeInfo, toNodeInfo } from '../../cluster/nodes.ts';
 import type { ObjectTypes } from '../../cluster/resources.ts';
-import { listedImageMatcher } from '../../gate/listed-images.ts';
 import type { Image, Plan } from '../../plan/plan.ts';
 import { normaliseReference, repositoryName } from '../../plan/reference.ts';
+import { listedImageMatcher } from '../listed-images.ts';
 
 export interface ListedNode extends NodeInfo {
   /** `whole`: it reaches down to the smallest image that a node has. `cut`: it may not. */

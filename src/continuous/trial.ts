@@ -1,0 +1,52 @@
+// The trial of mode continuous: temporary pullers show the images, while the continuous ones stay as they are.
+
+import type { Cluster } from '../cluster/cluster.ts';
+import type { ObjectTypes } from '../cluster/resources.ts';
+import type { Problem } from '../errors.ts';
+import { pullImages } from '../pull/pull-images.ts';
+import { holdsImage } from '../puller/continuous.ts';
+import type { Run } from '../run/run.ts';
+import { isOwed } from '../status/results.ts';
+import type { PullOutcome } from '../status/wait.ts';
+import type { PlannedTarget } from '../target/plan-target.ts';
+
+export type Trial =
+  | { readonly kind: 'passed' | 'failed'; readonly outcome: PullOutcome }
+  /** Somewhere a second pod did not fit, so only the continuous pullers' own can show the images there. */
+  | { readonly kind: 'no-room' };
+
+const NO_ROOM = /too many pods|insufficient (?:cpu|memory|ephemeral-storage)|exceeded quota/i;
+
+function isForLackOfRoom({ cause, detail = '' }: Problem): boolean {
+  return (cause === 'no-nodes' || cause === 'pods-rejected') && NO_ROOM.test(detail);
+}
+
+/** A running pod says nothing of the node's store or of where a tag points now. A new one has the kubelet check both. */
+export async function tryUpdate(
+  run: Run,
+  cluster: Cluster,
+  target: PlannedTarget,
+  existing: readonly ObjectTypes['daemonsets'][],
+): Promise<Trial> {
+  const held = target.plan.images.filter((image) => existing.some((daemonSet) => holdsImage(daemonSet, image)));
+  const knownImages = held.map(({ fingerprint }) => fingerprint);
+  const outcome = await pullImages(run, cluster, target, { knownImages, isTrial: true });
+  const { problems, nodes } = outcome;
+  if (!problems.every(isForLackOfRoom)) return { kind: 'failed', outcome };
+  // A pool at zero can show nothing, so its registry is asked before a working puller is given a new image.
+  const tried = [...outcome.groupNodes].flatMap(([group, names]) => (names.length > 0 ? group.images : []));
+  const untried = target.plan.images.filter((image) => !held.includes(image) && !tried.includes(image));
+  await target.resolver.checkExistence(run, untried);
+  if (problems.length === 0 && !nodes.some((node) => isOwed(node) && NO_ROOM.test(node.reason ?? ''))) {
+    return { kind: 'passed', outcome };
+  }
+  run.log.info('There is no room for a second puller, so the pods are replaced, and put back if the new ones fail');
+  return { kind: 'no-room' };
+}
+
+/** A pod that has been running since an earlier run does not make a node ready that the trial could not check. */
+export function withTrialResults(outcome: PullOutcome, trial: PullOutcome): PullOutcome {
+  const tried = new Map(trial.nodes.map((node) => [node.name, node]));
+  const nodes = outcome.nodes.map((node) => (node.state === 'ready' && tried.get(node.name)) || node);
+  return { ...outcome, nodes, timings: trial.timings };
+}

@@ -1,0 +1,64 @@
+// The steps of mode pull after a gate that did not settle it.
+import type { Cluster } from '../cluster/cluster.ts';
+import { ensureNamespace } from '../cluster/namespaces.ts';
+import { unique } from '../collections.ts';
+import { type GateResult, nodesByGroup } from '../gate/evaluate.ts';
+import type { ModeResult, Run } from '../run/run.ts';
+import type { PullOutcome } from '../status/wait.ts';
+import type { PlannedTarget } from '../target/plan-target.ts';
+import { assignImages } from './assign-images.ts';
+import { inEachNamespace } from './each-namespace.ts';
+import { reportOutcome } from './outcome.ts';
+import { pullImages } from './pull-images.ts';
+import { recordPull, storeRecord } from './record-pull.ts';
+
+/** With `gate: nodes`, the outcome when every node lists all of its images. */
+function alreadyWarm({ plan }: PlannedTarget, { listing }: GateResult): PullOutcome {
+  const groupNodes = nodesByGroup(plan, listing?.nodes ?? []);
+  const names = unique([...groupNodes.values()].flat());
+  return {
+    problems: [],
+    groupNodes,
+    clusterNodes: listing?.nodes,
+    nodes: names.map((name) => ({ name, state: 'ready', reason: null, seconds: 0, missing: [], unknown: [] })),
+  };
+}
+
+async function pullEverywhere(
+  run: Run,
+  cluster: Cluster,
+  target: PlannedTarget,
+  { lookup, listing }: GateResult,
+): Promise<PullOutcome> {
+  const options = { knownImages: lookup.record?.images ?? [], listing };
+  const parts = await assignImages(run, cluster, target);
+  return inEachNamespace(run, cluster, parts, (part) => pullImages(run, cluster, part, options));
+}
+
+/** A node that is excused from one group is not ready, and may have pulled another group's images all the same. */
+function hasReachedAnyNode({ nodes, groupNodes }: PullOutcome): boolean {
+  const inGroups = new Set([...groupNodes.values()].flat());
+  return nodes.some(({ name, exempt }) => inGroups.has(name) && !exempt);
+}
+
+export async function pullAndRecord(
+  run: Run,
+  cluster: Cluster,
+  target: PlannedTarget,
+  gate: GateResult,
+): Promise<ModeResult> {
+  const { reason, lookup } = gate;
+  if (gate.completed) await storeRecord(run, cluster, target, gate.completed);
+  if (!gate.pull && !gate.listing) return { result: 'skipped', reason };
+
+  const isRecorded = !gate.pull && !gate.changed && lookup.record?.complete;
+  if (run.settings['create-namespace'] && !isRecorded) await ensureNamespace(run, cluster, target.namespace);
+  const outcome = gate.pull ? await pullEverywhere(run, cluster, target, gate) : alreadyWarm(target, gate);
+  reportOutcome(run, target, outcome, lookup);
+  if (!hasReachedAnyNode(outcome)) {
+    return { result: 'skipped', reason: 'no node matches, so nothing was pulled or recorded' };
+  }
+
+  if (!isRecorded) await recordPull(run, cluster, target, outcome);
+  return { result: gate.pull ? 'pulled' : 'skipped', reason };
+}

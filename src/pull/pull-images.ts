@@ -1,0 +1,142 @@
+// The pull step: preflight checks, then the reconciler, then clean-up.
+
+import { randomBytes } from 'node:crypto';
+import type { Cluster } from '../cluster/cluster.ts';
+import { listNodes, type NodeInfo } from '../cluster/nodes.ts';
+import { checkPressure } from '../disk/check-pressure.ts';
+import { checkRoom } from '../disk/check-space.ts';
+import type { Problem } from '../errors.ts';
+import type { GateResult } from '../gate/evaluate.ts';
+import type { Group, Image } from '../plan/plan.ts';
+import { TRIAL_RUN } from '../puller/continuous.ts';
+import { namePrefix, runLabels, toLabelSelector } from '../puller/names.ts';
+import { splitIntoPullers } from '../puller/pullers.ts';
+import { resolveDependencies } from '../reconciler/dependencies.ts';
+import { rolloutPolicies } from '../reconciler/policies/index.ts';
+import { reconcile } from '../reconciler/reconcile.ts';
+import { PullerWriter } from '../reconciler/writer.ts';
+import { cleanUpWithGrace } from '../run/clean-up.ts';
+import type { Run } from '../run/run.ts';
+import { dependencyOptionsOf, rolloutOptionsOf, waitOptionsOf } from '../run/stage-options.ts';
+import type { PullOutcome, WatchedPull } from '../status/wait.ts';
+import type { PlannedTarget } from '../target/plan-target.ts';
+import { choosePodCounts } from './choose-pods.ts';
+import { checkNamespaceLasts } from './deleted-namespace.ts';
+import { checkPlatforms } from './platforms.ts';
+
+export interface PullOptions extends Partial<Pick<GateResult, 'listing'>> {
+  /** The fingerprints of the images that the nodes are likely to hold already. */
+  readonly knownImages: readonly string[];
+  /** A trial is mode continuous's, which may neither create Jobs nor patch pods. */
+  readonly isTrial?: boolean;
+}
+
+interface Attempt extends PullOptions {
+  readonly recorded: ReadonlySet<Image>;
+  readonly podsPerNode: number | ((group: Group) => number);
+}
+
+/** Creates pullers, waits for them, and deletes them. */
+async function attemptPull(
+  run: Run,
+  cluster: Cluster,
+  target: PlannedTarget,
+  { recorded, podsPerNode, listing, isTrial = false }: Attempt,
+): Promise<PullOutcome> {
+  const { settings, log } = run;
+  const { namespace, plan, location, resolver } = target;
+  const random = randomBytes(4).toString('hex');
+  const runId = isTrial ? `${TRIAL_RUN}-${random}` : random;
+  const prefix = namePrefix(location.id, isTrial ? TRIAL_RUN : plan.checksum.slice(0, 6), random);
+  const pullers = splitIntoPullers(plan, podsPerNode, (_, group, part) => `${prefix}-${group}-${part}`, {
+    isNew: (image) => !recorded.has(image),
+    sizes: resolver.layers.knownSizes(),
+  });
+  const dependencies = await resolveDependencies(run, cluster, pullers, dependencyOptionsOf(settings, target, prefix));
+  const runRef = { namespace, id: location.id, run: runId, prefix, copies: dependencies.secretCopies.length };
+  const policies = isTrial ? [] : rolloutPolicies(rolloutOptionsOf(settings));
+  const isGated = policies.length > 0;
+  const selector = toLabelSelector(runLabels(runRef));
+  const pull: WatchedPull = {
+    namespace,
+    groups: plan.groups,
+    pullers,
+    options: waitOptionsOf(settings, target, isGated),
+    daemonSetSelector: selector,
+    podSelector: selector,
+    matchListedImages: listing?.matchListedImages,
+    verifyDigest: (image, digest) => resolver.matchingArchitectures(run, image, digest),
+    hasImage: (ctx, image) => resolver.hasImage(ctx, image),
+    checkNamespace: (ctx) => checkNamespaceLasts(ctx, cluster, namespace),
+  };
+
+  let hasCreated = false;
+  const beforeCreating = () => {
+    hasCreated = true;
+    run.saveRunRef?.(runRef);
+  };
+  const writer = new PullerWriter(cluster, { runRef, dependencies, recorded, isGated, isTrial, beforeCreating });
+  let outcome: PullOutcome | undefined;
+  try {
+    outcome = await reconcile(run, cluster, pull, writer, policies);
+  } finally {
+    if (hasCreated) {
+      log.phase('Clean up');
+      log.info('Cleaning up');
+      // A trial's pods are waited for, as the continuous ones are about to need their room.
+      const allFinished =
+        !isTrial && outcome?.problems.length === 0 && outcome.nodes.every(({ state }) => state === 'ready');
+      const seconds = outcome?.problems[0]?.cause === 'cluster-unreachable' ? 0 : settings['api-wait'];
+      if (await cleanUpWithGrace(run, cluster, runRef, { allFinished, seconds })) run.saveRunRef?.(undefined);
+    }
+  }
+  return outcome;
+}
+
+/** Admission may mind how many pods there are or how small each is, as a LimitRange does. Pod Security does not. */
+function mayPassWithOnePod({ cause, nodes, detail }: Problem): boolean {
+  return cause === 'pods-rejected' && !nodes?.length && detail !== undefined && !/PodSecurity/.test(detail);
+}
+
+/** With `pods-per-node: auto`, new images are spread over several pods, unless those could be refused or do harm. */
+async function pullWithEnoughPods(
+  run: Run,
+  cluster: Cluster,
+  target: PlannedTarget,
+  options: PullOptions,
+  nodes: readonly NodeInfo[] | undefined,
+): Promise<PullOutcome> {
+  const { settings, log } = run;
+  const { plan } = target;
+  const recorded = new Set(plan.images.filter((image) => options.knownImages.includes(image.fingerprint)));
+  const attempt = (podsPerNode: Attempt['podsPerNode']) =>
+    attemptPull(run, cluster, target, { ...options, recorded, podsPerNode });
+  if (settings['pods-per-node'] !== 'auto') return attempt(settings['pods-per-node']);
+
+  const isNew = (image: Image) => !recorded.has(image);
+  const counts = options.isTrial ? undefined : await choosePodCounts(run, cluster, target, isNew, nodes);
+  if (!counts) return attempt(1);
+
+  const outcome = await attempt((group) => counts.get(group) ?? 1);
+  if (!outcome.problems.some(mayPassWithOnePod)) return outcome;
+  log.phase('Pull');
+  log.info('The cluster rejects several pods a node, so trying with one');
+  return attempt(1);
+}
+
+export async function pullImages(
+  run: Run,
+  cluster: Cluster,
+  target: PlannedTarget,
+  options: PullOptions,
+): Promise<PullOutcome> {
+  const { plan, resolver } = target;
+  const { listing } = options;
+  run.log.phase('Pull');
+  if (resolver.inspectable(plan).length > 0) {
+    await checkPlatforms(run, resolver, plan, listing?.nodes ?? (await listNodes(run, cluster)) ?? []);
+  }
+  const room = await checkRoom(run, cluster, target, listing?.matchListedImages);
+  const nodes = room?.nodes.map(({ info }) => info);
+  return checkPressure(run, room, await pullWithEnoughPods(run, cluster, target, options, nodes));
+}

@@ -1,0 +1,61 @@
+// The plan step: reads the sources, resolves digests and makes the plan.
+
+import type { ClusterReader } from '../cluster/cluster.ts';
+import type { RunContext } from '../context.ts';
+import { formatCount } from '../format.ts';
+import { makePlan, type Plan } from '../plan/plan.ts';
+import { formatReference, type Reference } from '../plan/reference.ts';
+import { credentialsInSecret, dockerCredentials } from '../registry/credentials.ts';
+import { Resolver } from '../registry/resolver.ts';
+import { reportGroups } from '../report/groups.ts';
+import type { Run } from '../run/run.ts';
+import { resolverOptionsOf } from '../run/stage-options.ts';
+import { readTarget, type Target } from './target.ts';
+
+export interface PlannedTarget extends Target {
+  readonly plan: Plan;
+  readonly resolver: Resolver;
+  /** Images whose tags may have moved, and whose registry did not say. */
+  readonly unresolved: readonly string[];
+}
+
+/** Jobs are waited for before the registry is asked, as they may build the images. Offline, there is no cluster. */
+export async function planTarget(
+  run: Run,
+  cluster: ClusterReader | undefined,
+  namespace: string,
+): Promise<PlannedTarget> {
+  const { settings, log } = run;
+  log.phase('Plan');
+  if (settings.chart) cluster?.warmUp(run);
+  const target = await readTarget(run, namespace, cluster);
+  const onlyReads = settings.mode === 'plan' || settings.mode === 'status';
+  if (cluster && !onlyReads && settings['wait-for-jobs'].length > 0) {
+    log.phase('Wait for Jobs');
+    const { waitForJobs } = await import('./jobs.ts');
+    await waitForJobs(run, cluster, namespace, settings['wait-for-jobs']);
+    log.phase('Resolve digests');
+  }
+
+  const credentials = async (ctx: RunContext, reference: Reference) => {
+    // Secrets are read once for all questions, so one question's time limit must not end the reading.
+    const reading = { ...run, log: ctx.log };
+    const ref = formatReference(reference);
+    const holders = [target, ...target.guests.filter(({ pullSecrets }) => pullSecrets.isAskedFor(ref))];
+    const secrets = cluster
+      ? (await Promise.all(holders.map(({ pullSecrets }) => pullSecrets.dataFor(reading, cluster, ref)))).flat()
+      : [];
+    return [
+      ...secrets.flatMap((data) => credentialsInSecret(data, reference)),
+      ...(await dockerCredentials(reference, ctx.signal)),
+    ];
+  };
+  const resolver = new Resolver(resolverOptionsOf(settings, credentials));
+  const { digests, unresolved } = await resolver.digests(run, target.needs);
+  const plan = makePlan(target.needs, digests);
+  run.updateReport({ checksum: plan.checksum, groups: reportGroups(plan) });
+  log.info(
+    `${formatCount(plan.images.length, 'image')} in ${formatCount(plan.groups.length, 'group')}, checksum ${plan.checksum.slice(0, 12)}`,
+  );
+  return { ...target, plan, resolver, unresolved };
+}
