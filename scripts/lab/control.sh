@@ -31,6 +31,8 @@ create_credentials() {
   # Tests serve proxies and webhooks with this certificate too.
   openssl req -x509 -newkey rsa:2048 -nodes -days 30 -subj /CN=lab -keyout api.key -out api.crt \
     -addext "subjectAltName=IP:$net.1,IP:$net.254,IP:$service_ip,DNS:kubernetes.default.svc" 2>/dev/null
+  # With this one the API server calls kubelets, for nodes/proxy and `kubectl logs`.
+  openssl req -x509 -key api.key -days 30 -subj /CN=api-server/O=system:masters -out kubelet-client.crt
   for user in admin kubelet runner; do
     token=$(openssl rand -hex 16)
     echo "$token,$user,$user,system:masters" >>tokens.csv
@@ -77,7 +79,8 @@ api_server() {
     --tls-cert-file api.crt --tls-private-key-file api.key --token-auth-file tokens.csv \
     --authorization-mode RBAC --service-cluster-ip-range 10.96.0.0/16 \
     --service-account-issuer https://kubernetes.default.svc --service-account-key-file api.key \
-    --service-account-signing-key-file api.key --kubelet-preferred-address-types InternalIP "$@"
+    --service-account-signing-key-file api.key --kubelet-preferred-address-types InternalIP \
+    --kubelet-client-certificate kubelet-client.crt --kubelet-client-key api.key --feature-gates "$(<feature-gates)" "$@"
 }
 
 inside_control() {
@@ -91,8 +94,10 @@ inside_control() {
   # A node that loses power is NotReady after about 20 s, not the usual 50.
   kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 \
     --node-monitor-grace-period 20s --node-monitor-period 2s --kube-api-qps 200 --kube-api-burst 300 \
-    --root-ca-file api.crt --service-account-private-key-file api.key >controller-manager.log 2>&1 &
-  kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 >scheduler.log 2>&1 &
+    --root-ca-file api.crt --service-account-private-key-file api.key \
+    --feature-gates "$(<feature-gates)" >controller-manager.log 2>&1 &
+  kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 \
+    --feature-gates "$(<feature-gates)" >scheduler.log 2>&1 &
   wait
 }
 

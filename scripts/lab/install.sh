@@ -37,15 +37,22 @@ has_other_versions() { has_other_kubernetes && has_other_containerd; }
 install_other_versions() {
   has_other_kubernetes ||
     micromamba create -y -q -p "$other_kubernetes" -c conda-forge "kubernetes-server=$LAB_KUBERNETES"
-  has_other_containerd || install_other_containerd
+  has_other_containerd || install_containerd "$LAB_CONTAINERD"
+  [[ -x $containerd_2/usr/bin/containerd ]] || install_containerd forky
 }
 
-# apt is given sources and lists of its own, so this machine never sees that release's packages.
-install_other_containerd() {
+# install_containerd RELEASE. apt is given sources and lists of its own, so this machine never sees that release's packages.
+install_containerd() {
   local keyring=/usr/share/keyrings/debian-archive-keyring.gpg
-  [[ -f $keyring ]] || { echo "lab: LAB_CONTAINERD needs the package debian-archive-keyring" >&2; exit 1; }
-  mkdir -p "$other_containerd/apt/lists/partial" && cd "$other_containerd/apt"
-  echo "deb [signed-by=$keyring] http://deb.debian.org/debian $LAB_CONTAINERD main" >sources.list
+  mkdir -p "$tools/containerd-$1/apt/lists/partial" && cd "$tools/containerd-$1/apt"
+  # Ubuntu has Debian's keys as a package, but does not install it.
+  if [[ ! -f $keyring ]]; then
+    apt-get update -qq
+    apt-get download -qq -o APT::Sandbox::User=root debian-archive-keyring
+    dpkg -x debian-archive-keyring_*.deb .
+    keyring=$PWD$keyring
+  fi
+  echo "deb [signed-by=$keyring] http://deb.debian.org/debian $1 main" >sources.list
   local apt=(apt-get -qq -o APT::Sandbox::User=root -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=-
     -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD")
   "${apt[@]}" update

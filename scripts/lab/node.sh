@@ -13,6 +13,8 @@ start_node() {
 
 configure_node() {
   local n=$1 dir=$state/node-$1 flags=() taints='' disk='' evict='' measure_disk=false max_pods=110 serial=true qps=5
+  local kubelet_settings=() containerd_settings=() programs='' gates setting
+  gates=$(<"$state/feature-gates")
   shift
   while (($#)); do
     case $1 in
@@ -23,14 +25,23 @@ configure_node() {
       --max-pods) max_pods=$2; shift ;;
       --parallel-pulls) serial=false ;;
       --pull-qps) qps=$2; shift ;;
+      --kubelet) kubelet_settings+=("$2"); shift ;;
+      --feature-gate) gates=${gates:+$gates,}$2; shift ;;
+      --containerd) containerd_settings+=("$2"); shift ;;
+      --containerd-2) programs=$containerd_2/usr/bin: ;;
+      --credential-provider)
+        flags+=("--image-credential-provider-config=$(realpath "$2")")
+        flags+=("--image-credential-provider-bin-dir=$(dirname "$(realpath "$2")")")
+        shift ;;
       *) echo "lab: no node option '$1'; see 'lab help'" >&2; exit 2 ;;
     esac
     shift
   done
   [[ -z $taints ]] || flags+=("--register-with-taints=$taints")
+  [[ -z $gates ]] || flags+=("--feature-gates=$gates")
 
   mkdir -p "$dir/cni" "$dir/disk"
-  declare -p flags disk >"$dir/options"
+  declare -p flags disk programs >"$dir/options"
   cat >"$dir/cni/10-lab.conflist" <<JSON
 {"cniVersion": "0.4.0", "name": "lab", "plugins": [{"type": "ptp", "ipam":
   {"type": "host-local", "subnet": "10.244.$n.0/24", "routes": [{"dst": "$service_ip/32"}]}}]}
@@ -46,6 +57,7 @@ restrict_oom_score_adj = true
 cni = {bin_dir = "$tools/deb/usr/lib/cni", conf_dir = "$dir/cni"}
 registry.config_path = "$state/hosts"
 TOML
+  printf '%s\n' "${containerd_settings[@]}" >>"$dir/containerd.toml"
   cat >"$dir/kubelet.yaml" <<YAML
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
@@ -64,8 +76,12 @@ nodeLeaseDurationSeconds: 16
 nodeStatusUpdateFrequency: 4s
 clusterDNS: [$service_ip]
 resolvConf: ""
-authentication: {anonymous: {enabled: false}, webhook: {enabled: true}}
+authentication: {anonymous: {enabled: false}, webhook: {enabled: true}, x509: {clientCAFile: "$state/kubelet-client.crt"}}
 YAML
+  for setting in "${kubelet_settings[@]}"; do
+    sed -i "/^${setting%%:*}:/d" "$dir/kubelet.yaml"
+    echo "$setting" >>"$dir/kubelet.yaml"
+  done
 }
 
 connect_node() {
@@ -90,7 +106,7 @@ inside_node() {
   [[ -z $disk ]] || mount -t tmpfs -o "size=$disk" "disk-$n" "$dir/disk"
   mount --make-rshared /
   rm -f "$dir/containerd.sock"
-  TMPDIR=/run containerd --config "$dir/containerd.toml" >>"$dir/containerd.log" 2>&1 &
+  PATH=$programs$PATH TMPDIR=/run containerd --config "$dir/containerd.toml" >>"$dir/containerd.log" 2>&1 &
   wait_for test -S "$dir/containerd.sock"
   kubelet --config "$dir/kubelet.yaml" --kubeconfig "$state/kubelet.kubeconfig" --node-ip "$net.$((10 + n))" \
     --root-dir "$dir/disk/kubelet" --cert-dir "$dir/pki" "${flags[@]}" >>"$dir/kubelet.log" 2>&1 &
@@ -112,7 +128,10 @@ remove_node() {
   wait_for rm -rf "$state/node-$1"
 }
 
-node_ctr() { ctr -a "$state/node-$1/containerd.sock" -n k8s.io "${@:2}"; }
+node_ctr() {
+  source "$state/node-$1/options"
+  PATH=$programs$PATH ctr -a "$state/node-$1/containerd.sock" -n k8s.io "${@:2}"
+}
 
 # An image has several names (tag, digest, id); its layers go only with the last of them.
 forget() {

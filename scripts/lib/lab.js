@@ -40,7 +40,8 @@ export async function runLab(...args) {
 }
 
 export const clientsInstalled = () => existsSync(join(lab.bin, 'argocd'));
-export const serversInstalled = () => existsSync(lab.busybox);
+export const serversInstalled = () =>
+  existsSync(lab.busybox) && existsSync(join(tools, 'containerd-forky/usr/bin/containerd'));
 
 /** Variables that offer the lab's clients, if installed, and hide the user's cluster. */
 export function toolEnv() {

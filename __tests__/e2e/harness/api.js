@@ -13,12 +13,13 @@ export const certificate = () => ({
 });
 
 const GROUPS = {
-  'apis/apps/v1': ['daemonsets', 'deployments', 'controllerrevisions'],
+  'apis/apps/v1': ['daemonsets', 'deployments', 'statefulsets', 'controllerrevisions'],
   'apis/batch/v1': ['jobs'],
   'apis/rbac.authorization.k8s.io/v1': ['roles', 'rolebindings', 'clusterroles', 'clusterrolebindings'],
   'apis/admissionregistration.k8s.io/v1': ['validatingwebhookconfigurations', 'mutatingwebhookconfigurations'],
   'apis/scheduling.k8s.io/v1': ['priorityclasses'],
   'apis/node.k8s.io/v1': ['runtimeclasses'],
+  'apis/resource.k8s.io/v1': ['deviceclasses', 'resourceslices', 'resourceclaims', 'resourceclaimtemplates'],
 };
 
 let admin;

@@ -10,6 +10,8 @@ import { HELPER_IMAGE, NODES } from './names.js';
 const SHARED = [NODES.length, '--parallel-pulls', '--pull-qps', 0];
 
 export default async function setUp() {
+  // An older Kubernetes refuses to start with a gate that it does not know.
+  if (!process.env.LAB_KUBERNETES) process.env.LAB_FEATURE_GATES ??= 'DRAExtendedResource=true';
   const stop = process.env.LAB_REUSE ? await reuseLab() : await startLab(...SHARED);
   try {
     await prepare();
