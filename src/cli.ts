@@ -3,7 +3,6 @@ import { messageOf } from './errors.ts';
 import { StandardOutput } from './io/output.ts';
 import { MODE_TABLE } from './modes/index.ts';
 import { readArguments } from './options/argv.ts';
-import { helpText } from './options/help.ts';
 import { readSettings } from './options/settings.ts';
 import { terminalReporter } from './report/terminal.ts';
 import { execute } from './run/execute.ts';
@@ -20,11 +19,23 @@ async function printOnly(output: StandardOutput, text: string): Promise<number> 
   }
 }
 
+async function printCompletion(output: StandardOutput, shell: string): Promise<number> {
+  const { completionScript } = await import('./options/completion.ts');
+  const script = completionScript(shell);
+  if (script) return printOnly(output, script);
+  process.stderr.write('error: completion needs the name of one shell\n  fix: write completion bash, zsh or fish\n');
+  return 2;
+}
+
 async function main(argv: readonly string[]): Promise<number> {
   // A reader that leaves early, such as `head`, must not stop the run before it has cleaned up.
   process.stderr.on('error', () => {});
   const output = new StandardOutput(process.stdout);
-  if (argv[0] === 'help' || argv.includes('--help') || argv.includes('-h')) return printOnly(output, helpText());
+  if (argv[0] === 'help' || argv.includes('--help') || argv.includes('-h')) {
+    const { helpText } = await import('./options/help.ts');
+    return printOnly(output, helpText(readArguments(argv.slice(argv[0] === 'help' ? 1 : 0)).given.get('mode')?.[0]));
+  }
+  if (argv[0] === 'completion') return printCompletion(output, argv.slice(1).join(' '));
   if (argv.length === 1 && argv[0] === '--version') return printOnly(output, `${VERSION}\n`);
 
   const { given, mistake } = readArguments(argv);

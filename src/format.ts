@@ -1,6 +1,6 @@
 // Formats texts, counts, durations and sizes for messages.
 import { stripVTControlCharacters } from 'node:util';
-import { closestMatch } from 'leven';
+import leven from 'leven';
 
 /** One line that no terminal or workflow runner takes for a command. */
 export function sanitize(text: string): string {
@@ -40,9 +40,21 @@ export function formatBytes(bytes: number): string {
   return bytes >= 1e6 ? `${(bytes / 1e6).toFixed(1)} MB` : `${Math.ceil(bytes / 1e3)} kB`;
 }
 
-/** The choice that a mistyped word maxShown likely means, whatever its case. */
-export function closestChoice(word: string, choices: readonly string[]): string {
-  const byLowerCase = new Map(choices.map((choice) => [choice.toLowerCase(), choice]));
-  const match = closestMatch(word.slice(0, 100).toLowerCase(), [...byLowerCase.keys()]);
-  return byLowerCase.get(match ?? '') ?? word;
+/** The choice that a word is a slip for, whatever its case: one edit in four letters away, or the same letters. */
+export function nearChoice(word: string, choices: readonly string[]): string | undefined {
+  const typed = word.slice(0, 100).toLowerCase();
+  const letters = (text: string) => [...text].sort().join('');
+  const near = choices.flatMap((choice) => {
+    const intended = choice.toLowerCase();
+    const distance = leven(typed, intended);
+    const allowed = letters(typed) === letters(intended) ? 2 : Math.min(Math.floor(intended.length / 4), 2);
+    return distance <= allowed ? [{ choice, distance }] : [];
+  });
+  return near.sort((a, b) => a.distance - b.distance)[0]?.choice;
+}
+
+/** A fix that names the near choice, if there is one. */
+export function suggestChoice(word: string, choices: readonly string[], otherwise = 'write one of those'): string {
+  const near = nearChoice(word, choices);
+  return near ? `did you mean ${near}?` : otherwise;
 }

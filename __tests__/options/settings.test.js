@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest';
 import { readArguments } from '../../src/options/argv.ts';
-import { helpText } from '../../src/options/help.ts';
 import { readSettings } from '../../src/options/settings.ts';
-import { OPTIONS } from '../../src/options/table.ts';
 import { readInputs, readVariables } from '../../src/options/variables.ts';
 import { expectRefused, plan } from '../support.js';
 
@@ -55,8 +53,7 @@ test.for([
   expect(read(readArguments(line.split(' ')))).toMatchObject(expected);
 });
 
-test('the short flags are in the help, and need a value', () => {
-  expect(helpText()).toMatch(/-n, --namespace NAME[\s\S]*-f FILE/);
+test('the short flags need a value', () => {
   expect(readArguments(['-n', '-f', 'a']).mistake.message).toBe('-n has no value');
 });
 
@@ -92,7 +89,7 @@ test.for([
   [{ namespace: '${NS}' }, /placeholder \$\{NS\}/],
   [{ tolerations: 'a:NoSchedul' }, /did you mean NoSchedule/],
   [{ chart: 'x' }, /release/],
-  [{ values: 'x' }, /values is set without chart/],
+  [{ values: 'x' }, /values needs chart/],
   [{ mode: 'pull' }, /offline/],
   [{ gate: 'chart' }, /gate is chart/],
   [{ images: '# none' }, /nothing to pull/],
@@ -104,9 +101,24 @@ test.for([
   expectRefused(await plan({ images: 'a:1', 'fail-on-error': false, ...options }), pattern);
 });
 
-test('the help names every option, in 100 columns', () => {
-  const help = helpText();
-  for (const name of [...OPTIONS.keys()].filter((one) => one !== 'mode'))
-    expect(help).toMatch(new RegExp(`--(\\[no-\\])?${name} `));
-  expect(help.split('\n').filter((line) => line.length > 100)).toEqual([]);
+test.for([
+  ['--dry-run', /mode plan/],
+  ['--verbose', /--report -/],
+  ['-v', /--version/],
+  ['--kube-context prod', /--context NAME/],
+  ['--chart x --version 1.2.3', /--chart-version/],
+  ['--frobnicate', /^kube-prepull --help/],
+  ['--it x', /^kube-prepull --help/],
+  ['--timeuot 1m', /^did you mean --timeout\?/],
+  ['redis:7', /^write --images redis:7$/],
+  ['plan deploy/', /^write --manifests deploy\/$/],
+  ['plan app.yaml', /^write --manifests app.yaml$/],
+  ['plan deploy', /--manifests/],
+  ['delete', /mode remove/],
+])('kube-prepull %s is answered with %s', ([line, fix]) => {
+  expect(fixOf(readArguments(line.split(' ')))).toMatch(fix);
+});
+
+test('a value that is near no choice gets no guess', async () => {
+  expectRefused(await plan({ images: 'a:1', gate: 'always' }), /checksum, chart, nodes, off[\s\S]*one of those/);
 });

@@ -42,7 +42,7 @@ test('a missing helmfile program says how to install it', async () => {
 });
 
 test('helmfile-args needs helmfile', async () => {
-  expectRefused(await plan({ images: 'a:1', 'helmfile-args': '-e prod' }), /helmfile-args is set without helmfile/);
+  expectRefused(await plan({ images: 'a:1', 'helmfile-args': '-e prod' }), /helmfile-args needs helmfile/);
 });
 
 describe.skipIf(!isInstalled('helmfile'))('with the real helmfile', { timeout: 120_000 }, () => {

@@ -42,14 +42,24 @@ export function toApiError(status: number, body: string, { verb, resource, names
   const isAdmission = /admission webhook|exceeded quota|failed quota|violates|denied request|being terminated/i.test(
     detail,
   );
-  const isForbidden = status === 403 && !isAdmission;
+  const isAnonymous = status === 403 && detail.includes('User "system:anonymous"');
+  const isForbidden = status === 403 && !isAdmission && !isAnonymous;
   const isTerminating = status === 403 && /because it is being terminated/.test(detail);
   const isNamespaceMissing =
     isTerminating || (status === 404 && resource !== 'namespaces' && /^namespaces "/.test(detail));
   const made = (problem: Problem) => new ApiError(status, isForbidden, isNamespaceMissing, problem);
   if (status === 401) {
     const message = "the API server does not accept the kubeconfig's credentials";
-    return made({ cause: 'forbidden', message, detail, fix: 'sign in again, or renew the token or certificate' });
+    return made({
+      cause: 'forbidden',
+      message,
+      detail,
+      fix: 'check that it has a token or certificate; renew that, or sign in again',
+    });
+  }
+  if (isAnonymous) {
+    const message = "the kubeconfig's token is empty or missing, so the API server does not know who is asking";
+    return made({ cause: 'forbidden', message, fix: "put a token or a client certificate in the kubeconfig's user" });
   }
   if (isForbidden) {
     const fix = 'grant it; mode rbac prints the rules that these options need';

@@ -4,7 +4,7 @@ import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { badInput } from '../errors.ts';
-import { closestChoice, quote } from '../format.ts';
+import { formatList, quote, suggestChoice } from '../format.ts';
 import { decode, readInput, tryStat } from '../io/files.ts';
 import { parseYaml } from '../yaml/documents.ts';
 import { asList, asMap, asString, type Fields, getPath, isMap } from '../yaml/fields.ts';
@@ -91,7 +91,8 @@ function entry(files: readonly File[], kind: 'cluster' | 'user' | 'context', nam
   const found = all.find((one) => one.name === name);
   if (!found) {
     const names = all.map((one) => one.name);
-    const fix = names.length > 0 ? `did you mean ${closestChoice(name, names)}?` : `add a ${kind} to it`;
+    const fix =
+      names.length > 0 ? suggestChoice(name, names, `it has ${formatList(names, 10)}`) : `add a ${kind} to it`;
     throw badInput(`the kubeconfig has no ${kind} ${quote(name)}`, fix);
   }
   const fields: Record<string, unknown> = { ...found.fields };

@@ -1,5 +1,7 @@
 // Reads options from the command line.
 import { badInput, type Failure } from '../errors.ts';
+import { quote } from '../format.ts';
+import { adviceForBareWord, FLAG_HABITS } from './habits.ts';
 import { type GivenOptions, unknownOption } from './settings.ts';
 import { OPTIONS } from './table.ts';
 import { escapeLineBreaks } from './values.ts';
@@ -57,7 +59,14 @@ export function readArguments(argv: readonly string[]): GivenOptions {
     const flag = parseFlag(word);
     if (!flag) {
       const followsList = previous === FILE_FLAG || OPTIONS.get(previous)?.kind === 'list';
-      if (followsList || flags.some(({ name }) => name === 'mode')) {
+      const hasMode = flags.some(({ name }) => name === 'mode');
+      const advice = previous === 'mode' ? adviceForBareWord(word) : undefined;
+      if (advice) {
+        mistake ??= badInput(`${quote(word)} ${hasMode ? 'has no flag before it' : 'is not a mode'}`, advice);
+      } else if (previous === 'mode' && hasMode) {
+        const fix = 'put --manifests before a file or folder, and --images before an image';
+        mistake ??= badInput(`${quote(word)} has no flag before it`, fix);
+      } else if (followsList || hasMode) {
         // The word is not shown: after --set it may be half of a secret.
         const fix = 'put the mode first, and repeat a flag for each value';
         mistake ??= badInput(`there is a stray word after ${previous === FILE_FLAG ? '-f' : previous}`, fix);
@@ -67,7 +76,7 @@ export function readArguments(argv: readonly string[]): GivenOptions {
     const { name } = flag;
     previous = name;
     if (name !== FILE_FLAG && !OPTIONS.has(name)) {
-      mistake ??= unknownOption(name, (known) => `--${known}`);
+      mistake ??= unknownOption(name, (one) => (one.length > 1 ? `--${one}` : `-${one}`), FLAG_HABITS.get(name));
       continue;
     }
     const value = flag.value ?? takeValue(name, rest);

@@ -1,5 +1,5 @@
 // Parses the label selectors and tolerations that options take.
-import { closestChoice } from '../format.ts';
+import { suggestChoice } from '../format.ts';
 import { EFFECTS, isLabelKey, isLabelValue, type Requirement, type Toleration } from '../plan/placement.ts';
 import { rejectValue } from './values.ts';
 
@@ -34,7 +34,7 @@ export function toleration(text: string): Toleration {
     rejectValue(text, 'a toleration', 'write key, key=value, key=value:NoSchedule, or * for every taint');
   }
   if (effect && !EFFECTS.some((known) => known === effect)) {
-    rejectValue(effect, `one of ${EFFECTS.join(', ')}`, `did you mean ${closestChoice(effect, EFFECTS)}?`);
+    rejectValue(effect, `one of ${EFFECTS.join(', ')}`, suggestChoice(effect, EFFECTS));
   }
   return { key: key === '*' ? undefined : key, operator: value === undefined ? 'Exists' : 'Equal', value, effect };
 }

@@ -1,6 +1,6 @@
 // Turns the options as given into checked, typed settings.
 import { badInput, type Failure } from '../errors.ts';
-import { closestChoice, formatList, quote } from '../format.ts';
+import { formatList, nearChoice, quote } from '../format.ts';
 import { findPlaceholder } from '../placeholders.ts';
 import { parseReference } from '../plan/reference.ts';
 import { OPTIONS, type Settings } from './table.ts';
@@ -18,24 +18,23 @@ export interface GivenOptions {
 const SOURCE_OPTIONS = ['images', 'chart', 'manifests', 'helmfile'];
 const CHART_OPTIONS = ['chart-repo', 'chart-version', 'values', 'set', 'set-string'];
 
-export function unknownOption(name: string, spell: (name: string) => string): Failure {
-  return badInput(
-    `${quote(spell(name))} is not an option`,
-    `did you mean ${spell(closestChoice(name, [...OPTIONS.keys()]))}?`,
-  );
+export function unknownOption(name: string, spell: (name: string) => string, advice?: string): Failure {
+  const near = nearChoice(name.replaceAll('_', '-'), [...OPTIONS.keys()]);
+  const fix = advice ?? (near ? `did you mean ${spell(near)}?` : 'kube-prepull --help lists the options');
+  return badInput(`${quote(spell(name))} is not an option`, fix);
 }
 
 function checkCombinations(settings: Settings, isSet: (name: string) => boolean): void {
   const orphan = CHART_OPTIONS.find(isSet);
-  if (orphan && !settings.chart) throw badInput(`${orphan} is set without chart`, 'set chart too');
+  if (orphan && !settings.chart) throw badInput(`${orphan} needs chart`, 'set chart too');
   if (isSet('helm-args') && !isSet('chart') && !isSet('manifests')) {
-    throw badInput('helm-args is set without chart or manifests', 'set one of them too');
+    throw badInput('helm-args needs chart or manifests', 'set one of them too');
   }
   if (isSet('helmfile-args') && !settings.helmfile) {
-    throw badInput('helmfile-args is set without helmfile', 'set helmfile too');
+    throw badInput('helmfile-args needs helmfile', 'set helmfile too');
   }
   if (settings.chart && !settings.release) {
-    throw badInput('chart is set without release', 'set release to the name that Helm is given');
+    throw badInput('chart needs release', 'set release to the name that Helm is given');
   }
   if (settings.base && settings.mode !== 'plan' && settings.mode !== 'rbac') {
     throw badInput(`base is set in mode ${settings.mode}`, 'use mode plan, or drop base');

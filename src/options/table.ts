@@ -2,6 +2,7 @@
 import { imagePath } from './image-path.ts';
 import { labelSelector, toleration } from './selectors.ts';
 import { sourceFolder } from './source-folder.ts';
+import type { Parser } from './values.ts';
 import * as parse from './values.ts';
 
 export const MODES = {
@@ -22,20 +23,19 @@ export interface Option<T = unknown> {
   /** The default, as the manual words it. */
   readonly fallback: string | undefined;
   readonly help: string;
+  readonly choices?: readonly string[] | undefined;
   /** Takes each occurrence as it was given; none if the option is unset. */
   readonly read: (given: readonly string[]) => T;
 }
 
-type Parser<T> = (value: string) => T;
-
 /** One value, with no default or one that is worked out later. */
 function optional<T>(value: string, parser: Parser<T>, help: string, fallback?: string): Option<T | undefined> {
   const read = (given: readonly string[]) => given.slice(-1).map((last) => parser(last.trim()))[0];
-  return { kind: 'one', value, fallback, help, read };
+  return { kind: 'one', value, fallback, help, choices: parser.choices, read };
 }
 
 function one<T>(value: string, parser: Parser<T>, fallback: string, help: string): Option<T> {
-  return { kind: 'one', value, fallback, help, read: (given) => parser(given.at(-1)?.trim() ?? fallback) };
+  return { ...optional(value, parser, help, fallback), read: (given) => parser(given.at(-1)?.trim() ?? fallback) };
 }
 
 function flag(fallback: boolean, help: string): Option<boolean> {

@@ -1,5 +1,5 @@
 // Parses option values: choices, durations, shares, names and lists.
-import { closestChoice, quote } from '../format.ts';
+import { quote, suggestChoice } from '../format.ts';
 import { findPlaceholder } from '../placeholders.ts';
 import type { Share } from '../share.ts';
 import { parseYaml } from '../yaml/documents.ts';
@@ -25,10 +25,14 @@ export function text(value: string): string {
   return value;
 }
 
-export function choice<const T extends string>(...choices: readonly T[]): (value: string) => T {
-  return (value) =>
+/** `choices` are all the values that it takes, where those can be listed. */
+export type Parser<T> = ((value: string) => T) & { readonly choices?: readonly string[] };
+
+export function choice<const T extends string>(...choices: readonly T[]): Parser<T> {
+  const parser = (value: string) =>
     choices.find((one) => one === value.toLowerCase()) ??
-    rejectValue(value, `one of ${choices.join(', ')}`, `did you mean ${closestChoice(value, choices)}?`);
+    rejectValue(value, `one of ${choices.join(', ')}`, suggestChoice(value, choices));
+  return Object.assign(parser, { choices });
 }
 
 export function boolean(value: string): boolean {

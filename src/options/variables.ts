@@ -1,6 +1,6 @@
 // Reads options from the environment: the action's inputs, and the Helm stand-in's variables.
 import leven from 'leven';
-import { closestChoice } from '../format.ts';
+import { nearChoice } from '../format.ts';
 import { type GivenOptions, unknownOption } from './settings.ts';
 import { OPTIONS } from './table.ts';
 
@@ -24,7 +24,7 @@ const ORDINARY_WORDS = new Set(
 /** An option's name with underscores for its dashes, with one letter wrong, or with two letters swapped. */
 function isMistypedOption(input: string): boolean {
   const name = input.replaceAll('_', '-');
-  const option = closestChoice(name, [...OPTIONS.keys()]);
+  const option = nearChoice(name, [...OPTIONS.keys()]) ?? '';
   if (option.length < MIN_CHECKED_LENGTH || ORDINARY_WORDS.has(name)) return false;
   const letters = (word: string) => [...word].sort().join('');
   const distance = leven(name, option);

@@ -44,6 +44,15 @@ test('reads a tokenFile', async ({ scene }) => {
   });
 });
 
+test('an empty token is named as such, and nobody is told to grant anything', async ({ scene }) => {
+  const work = await scene.work();
+
+  const run = await scene.cli({ ...work.options, kubeconfig: scene.kubeconfig({ user: { token: '' } }) });
+
+  expect((await expectFailed(scene, run, work, 'forbidden')).message).toMatch(/token is empty/);
+  expect(run.output).not.toMatch(/grant|anonymous/);
+});
+
 test('impersonates a user and its groups', async ({ scene }) => {
   const work = await scene.work();
   const user = { token: scene.token, as: 'jane' };
