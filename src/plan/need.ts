@@ -1,4 +1,5 @@
 // What the sources hand to the planner: needs, images left out, and pull secrets.
+import type { Fields } from '../yaml/fields.ts';
 import type { Placement } from './placement.ts';
 
 /** A Secret or ServiceAccount. Without a namespace it is in the puller's. */
@@ -11,6 +12,16 @@ export function namespacedName({ name, namespace }: ObjectName, defaultNamespace
   return `${namespace ?? defaultNamespace}/${name}`;
 }
 
+/** A workload's pod template, reduced to what admission goes by. */
+export interface WorkloadPod extends ObjectName {
+  readonly labels: Readonly<Record<string, string>>;
+  readonly annotations: Readonly<Record<string, string>>;
+  readonly spec: Fields & {
+    readonly serviceAccountName?: string | undefined;
+    readonly runtimeClassName?: string | undefined;
+  };
+}
+
 /** An image that some pod will want, as a source wrote it. */
 export interface Need {
   readonly image: string;
@@ -19,6 +30,8 @@ export interface Need {
   readonly secrets: readonly ObjectName[];
   /** The account whose pull secrets the pod would be given. */
   readonly account: ObjectName | undefined;
+  /** The needs of one pod share it. An image that the options name has none. */
+  readonly pod?: WorkloadPod | undefined;
   readonly from: string;
   /** The file and line, worked out only for an error. */
   readonly locate?: () => string;

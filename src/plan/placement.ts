@@ -53,6 +53,10 @@ export function isLabelKey(text: string): boolean {
   return name !== undefined && isLabelValue(name);
 }
 
+export function isObjectName(text: string): boolean {
+  return /^[a-z0-9][a-z0-9.-]{0,252}$/.test(text);
+}
+
 function canonicalTerm(term: Term): Term {
   const canonical = (requirements: readonly Requirement[] = []) =>
     sortedSet(

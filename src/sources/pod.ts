@@ -9,6 +9,7 @@ import {
   intersectTerms,
   isLabelKey,
   isLabelValue,
+  isObjectName,
   labelEquals,
   OPERATORS,
   OS_LABEL,
@@ -101,10 +102,6 @@ function readTerms(value: unknown, locate: Locator): Term[] {
       matchFields: requirements(getPath(term, 'matchFields'), isObjectName),
     }))
     .filter((term) => term.matchExpressions.length + term.matchFields.length > 0);
-}
-
-function isObjectName(text: string): boolean {
-  return /^[a-z0-9.-]{1,253}$/.test(text);
 }
 
 export function readTolerations(value: unknown, locate: Locator): Toleration[] {

@@ -17,11 +17,12 @@ import { readPods, unknownImage } from './results.ts';
 import { extendScope, fill, readFilledPod } from './workflows/parameters.ts';
 import { WORKLOAD_GROUPS } from './workloads.ts';
 
-function collectPodSpecs(value: unknown, specs: Set<Fields>): void {
+/** Notes each pod spec with the `metadata` beside it. */
+function collectPodSpecs(value: unknown, specs: Map<Fields, unknown>, metadata?: unknown): void {
   if (Array.isArray(value)) for (const item of value) collectPodSpecs(item, specs);
   if (!isMap(value)) return;
-  if (Array.isArray(value.containers) || Array.isArray(value.initContainers)) specs.add(value);
-  for (const item of Object.values(value)) collectPodSpecs(item, specs);
+  if (Array.isArray(value.containers) || Array.isArray(value.initContainers)) specs.set(value, metadata);
+  for (const item of Object.values(value)) collectPodSpecs(item, specs, value.metadata);
 }
 
 /** Their `image` is the disk of a virtual machine. */
@@ -86,13 +87,15 @@ export function readUnknownKind(object: Manifest): ReadResult {
   const { group, body } = object;
   if (WORKLOAD_GROUPS.includes(group)) return { unknownImages: misspeltKind(object) };
   if (describesPods(object)) return {};
-  const specs = new Set([body.spec].filter(isMap));
+  const specs = new Map<Fields, unknown>(isMap(body.spec) ? [[body.spec, undefined]] : []);
   for (const [key, value] of Object.entries(body)) {
     if (key !== 'status') collectPodSpecs(value, specs);
   }
-  if (isResourceSet(object)) return readResourceSet(object, [...specs]);
+  if (isResourceSet(object)) return readResourceSet(object, [...specs.keys()]);
   return mergeExtractions([
-    ...[...specs].map((spec) => (spec === body.spec ? readOperatorSpec : readPodSpec)(object, spec)),
+    ...[...specs].map(([spec, metadata]) =>
+      spec === body.spec ? readOperatorSpec(object, spec) : readPodSpec(object, { metadata, ...spec }),
+    ),
     !MACHINE_GROUPS.test(group) && leavesImageToOperator(object) ? unknownImage(object, PICKED) : {},
   ]);
 }

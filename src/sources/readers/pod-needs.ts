@@ -5,6 +5,7 @@ import { asString, type Fields } from '../../yaml/fields.ts';
 import type { Manifest } from '../extraction.ts';
 import { describeObject, titleOf } from '../objects.ts';
 import { type ContainerImage, containerImages, type Locator, placementOf, secretNames } from '../pod.ts';
+import { workloadPod } from '../workload-pod.ts';
 
 export function locatorOf(object: Manifest): Locator {
   return (text) => `${object.locate(text)} (${titleOf(object)})`;
@@ -29,7 +30,8 @@ export function podNeeds(
   // Kubernetes gives a pod its account's pull secrets only if it lists none itself.
   const accountName = asString(spec.serviceAccountName ?? spec.serviceAccount) ?? 'default';
   const account = secrets.length > 0 ? undefined : { name: accountName, namespace };
+  const pod = workloadPod(object, spec);
   return images.map(({ image, policy }) => {
-    return { image, policy, placement, secrets, account, from, locate: imageLocator(object.locate, image) };
+    return { image, policy, placement, secrets, account, pod, from, locate: imageLocator(object.locate, image) };
   });
 }

@@ -25,6 +25,18 @@ export function mapsAt(value: unknown, path: string): Fields[] {
   return found.filter(isMap);
 }
 
+/** Like `mapsAt`. A pod spec that is a template's `spec` is given the template's `metadata`, for its labels. */
+export function podSpecsAt(value: unknown, path: string): Fields[] {
+  const [, parent] = /^(?:(.*)\.)?spec$/.exec(path) ?? [];
+  if (parent === undefined && path !== 'spec') return mapsAt(value, path);
+  const templates = parent === undefined ? [asMap(value)] : mapsAt(value, parent);
+  return templates.flatMap(({ spec, metadata }) => (isMap(spec) ? [metadata ? { ...spec, metadata } : spec] : []));
+}
+
+export function podSpecAt(value: unknown, path: string): Fields {
+  return path ? (podSpecsAt(value, path)[0] ?? {}) : asMap(value);
+}
+
 export function findNamed(list: unknown, name: unknown): Fields | undefined {
   return mapsAt(list, '*').find((item) => item.name === name);
 }

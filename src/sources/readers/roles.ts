@@ -3,7 +3,7 @@ import { asMap, type Fields, isMap } from '../../yaml/fields.ts';
 import { type Manifest, mergeExtractions } from '../extraction.ts';
 import type { GroupKind } from '../kinds.ts';
 import { readUnknownKind } from './fallback.ts';
-import { findNamed, firstSet, mapAt, mapsAt, patchPodSpec, valueAt } from './pod-specs.ts';
+import { findNamed, firstSet, mapsAt, patchPodSpec, podSpecAt, podSpecsAt, valueAt } from './pod-specs.ts';
 import type { Reader, ReadResult } from './reader.ts';
 import { operatorPicks, overridable, readPods } from './results.ts';
 
@@ -52,7 +52,7 @@ export function readOperatorPod(object: Manifest, spec: Fields, containers: read
 export function readRoles(object: Manifest, roles: readonly Role[]): ReadResult {
   return mergeExtractions(
     roles.flatMap(({ at, pod = '', containers = [] }) =>
-      mapsAt(object.body, at).map((settings) => readOperatorPod(object, mapAt(settings, pod), containers)),
+      podSpecsAt(object.body, at).map((settings) => readOperatorPod(object, podSpecAt(settings, pod), containers)),
     ),
   );
 }

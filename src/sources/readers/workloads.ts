@@ -4,6 +4,7 @@ import { asMap, getPath } from '../../yaml/fields.ts';
 import type { GroupKind } from '../kinds.ts';
 import { misspeltPodSpec } from '../search/misspellings.ts';
 import { podNeeds } from './pod-needs.ts';
+import { podSpecAt } from './pod-specs.ts';
 import type { Reader } from './reader.ts';
 
 export const WORKLOAD_GROUPS: readonly string[] = ['', 'apps', 'batch', 'extensions'];
@@ -20,7 +21,10 @@ export function podSpecReader(kinds: readonly GroupKind[], path: string): Reader
     kinds,
     read(object) {
       const spec = asMap(getPath(object.body, ...keys));
-      return { needs: podNeeds(object, spec), unknownImages: misspeltPodSpec(object, spec, path) };
+      return {
+        needs: podNeeds(object, podSpecAt(object.body, path)),
+        unknownImages: misspeltPodSpec(object, spec, path),
+      };
     },
   };
 }

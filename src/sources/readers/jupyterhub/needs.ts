@@ -32,6 +32,8 @@ export interface HubNeeds {
   readonly chart: { readonly images: readonly string[]; readonly placement: Placement };
 }
 
+const HOOK_PULLER = "the chart's hook puller";
+
 export function hubNeeds(
   { values, namespace, pullSecretName, hookImages }: HubValues,
   placementMode: SourceOptions['placement'],
@@ -78,18 +80,18 @@ export function hubNeeds(
     }
   }
 
-  const { secrets = [], account } = defaults[0] ?? {};
+  const { secrets = [], account, pod } = defaults[0] ?? {};
   const extraImages = Object.entries(asMap(prePuller.extraImages)).flatMap(([key, value]): Need[] => {
     const from = `prePuller.extraImages.${key}`;
     const image = imageText(value, () => from);
     const own = secretNames(getPath(value, 'pullSecrets')).map((name) => ({ name, namespace }));
     const policy = asString(getPath(value, 'pullPolicy'));
-    return image ? [{ image, from, policy, placement: hook, secrets: [...secrets, ...own], account }] : [];
+    return image ? [{ image, from, policy, placement: hook, secrets: [...secrets, ...own], account, pod }] : [];
   });
   const explained = new Set([...everything, ...extraImages].map(({ image }) => normaliseReference(image)));
   const unexplained = hookImages
     .filter((image) => !explained.has(normaliseReference(image)) && !PER_USER_FIELD.test(image))
-    .map((image) => ({ image, from: "the chart's hook puller", policy: undefined, placement: hook, secrets, account }));
+    .map((image) => ({ image, from: HOOK_PULLER, policy: undefined, placement: hook, secrets, account, pod }));
 
   const profileImages = overridden.filter((image) => wantsProfileImages && image.isNotebook && !isDefault(image));
   const images = [...defaults, ...profileImages]

@@ -28,6 +28,8 @@ const TRAITS = new Set([
   'extra_resource_guarantees',
   'extra_pod_config',
   'extra_container_config',
+  'extra_labels',
+  'extra_annotations',
 ]);
 
 /** The older names that KubeSpawner still takes. */
@@ -92,6 +94,8 @@ export function chartSpawner(values: Fields, pullSecretName: string): Spawner {
     extra_resource_guarantees: asMap(getPath(user, 'extraResource', 'guarantees')),
     extra_pod_config: asMap(user.extraPodConfig),
     extra_container_config: {},
+    extra_labels: asMap(user.extraLabels),
+    extra_annotations: asMap(user.extraAnnotations),
   };
   const from = {
     image: 'singleuser.image',

@@ -3,10 +3,19 @@ import type { Need } from '../../../plan/need.ts';
 import type { Placement } from '../../../plan/placement.ts';
 import { asMap, asString, type Fields, getPath, isMap } from '../../../yaml/fields.ts';
 import { containerImages, placementOf, secretNames } from '../../pod.ts';
+import { workloadPod } from '../../workload-pod.ts';
 import { listOrMapValues, type Spawner } from './spawner.ts';
 
 /** A field that KubeSpawner fills in for each user, such as `{value}` or `{username}`. */
 export const PER_USER_FIELD = /(?<![${])\{[a-z_]+(?:![rsa])?\}/;
+
+/** KubeSpawner gives every user's pod these. */
+const USER_POD_LABELS = {
+  app: 'jupyterhub',
+  component: 'singleuser-server',
+  'app.kubernetes.io/name': 'jupyterhub',
+  'app.kubernetes.io/component': 'singleuser-server',
+};
 
 /** KubeSpawner takes the fields of Kubernetes objects in snake case too. */
 function camelCased(value: unknown): Fields {
@@ -22,6 +31,7 @@ function podSpec({ traits, from }: Spawner): Fields {
   const notebook = {
     origin: changes.image ? from.extra_container_config : from.image,
     isNotebook: true,
+    name: 'notebook',
     image: traits.image,
     imagePullPolicy: traits.image_pull_policy,
     resources: { limits: traits.extra_resource_limits, requests: traits.extra_resource_guarantees },
@@ -29,6 +39,7 @@ function podSpec({ traits, from }: Spawner): Fields {
   };
   const nodeSelectorTerms = listOrMapValues(traits.node_affinity_required).map(camelCased);
   return {
+    metadata: { labels: { ...USER_POD_LABELS, ...asMap(traits.extra_labels) }, annotations: traits.extra_annotations },
     containers: [notebook, ...withOrigin('extra_containers')],
     initContainers: withOrigin('init_containers'),
     volumes: withOrigin('volumes'),
@@ -59,6 +70,7 @@ export function userImages(spawner: Spawner, namespace: string | undefined): Use
   const secrets = secretNames(spec.imagePullSecrets).map((name) => ({ name, namespace }));
   const name = asString(spec.serviceAccountName) ?? 'default';
   const account = secrets.length > 0 || PER_USER_FIELD.test(name) ? undefined : { name, namespace };
+  const pod = workloadPod({ name: 'jupyter', namespace }, spec);
   return ['initContainers', 'containers', 'volumes'].flatMap((field) =>
     listOrMapValues(spec[field])
       .filter(isMap)
@@ -66,7 +78,7 @@ export function userImages(spawner: Spawner, namespace: string | undefined): Use
         const from = asString(holder.origin) ?? spawner.from.extra_pod_config ?? 'singleuser';
         const isNotebook = getPath(holder, 'isNotebook') === true;
         const containers = containerImages({ [field]: [holder] }, () => from);
-        return containers.map((container) => ({ ...container, secrets, account, from, isNotebook }));
+        return containers.map((container) => ({ ...container, secrets, account, pod, from, isNotebook }));
       }),
   );
 }

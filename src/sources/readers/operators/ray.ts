@@ -1,6 +1,6 @@
 // Reads KubeRay's clusters, alone or inside a service or job, with the containers and pods that the operator adds.
 import { type Fields, isMap } from '../../../yaml/fields.ts';
-import { mapAt, mapsAt, patchPodSpec, valueAt } from '../pod-specs.ts';
+import { mapAt, mapsAt, patchPodSpec, podSpecAt, podSpecsAt, valueAt } from '../pod-specs.ts';
 import type { Reader } from '../reader.ts';
 import { kindsOf } from '../references.ts';
 import { overridable, podRunning, readPods } from '../results.ts';
@@ -12,8 +12,10 @@ function clusterPods(cluster: Fields): Fields[] {
   // Without an image of its own, the autoscaler runs the head's.
   const autoscaler = cluster.enableInTreeAutoscaling === true ? mapsAt(cluster, 'autoscalerOptions') : [];
   return [
-    patchPodSpec(mapAt(cluster, HEAD), { containers: [...autoscaler, ...collector] }),
-    ...mapsAt(cluster, 'workerGroupSpecs.*.template.spec').map((pod) => patchPodSpec(pod, { containers: collector })),
+    patchPodSpec(podSpecAt(cluster, HEAD), { containers: [...autoscaler, ...collector] }),
+    ...podSpecsAt(cluster, 'workerGroupSpecs.*.template.spec').map((pod) =>
+      patchPodSpec(pod, { containers: collector }),
+    ),
   ];
 }
 
