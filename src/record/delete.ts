@@ -26,7 +26,10 @@ async function findRecords(
   };
   if (named) return among([named]);
   const listed = await cluster.list(ctx, 'configmaps', namespace, {}, recordsIn).catch(ignoreForbidden);
-  return listed ?? among([DEFAULT_CONFIG_MAP, 'hub']);
+  if (listed) return listed;
+  // The account of mode pull may read only the ConfigMap that holds its record, which is one of these two.
+  const [own, hub] = await Promise.all([DEFAULT_CONFIG_MAP, 'hub'].map((name) => among([name]).catch(ignoreForbidden)));
+  return own || hub ? [...(own ?? []), ...(hub ?? [])] : among([DEFAULT_CONFIG_MAP]);
 }
 
 export async function listRecordIds(
@@ -57,8 +60,9 @@ export async function deleteRecord(ctx: RunContext, cluster: Cluster, options: R
       metadata: { annotations: { [key]: null } },
     });
     const preconditions = { resourceVersion: left.metadata?.resourceVersion };
+    // An account that may not delete it leaves an empty ConfigMap, which holds no record.
     if (isEmptyAndOurs(left))
-      await cluster.delete(ctx, 'configmaps', namespace, name, { preconditions }).catch(ignoreStatus(409));
+      await cluster.delete(ctx, 'configmaps', namespace, name, { preconditions }).catch(ignoreStatus(403, 409));
   }
   return names.length;
 }
