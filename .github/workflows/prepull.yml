@@ -250,7 +250,7 @@ jobs:
       unknown-images: ${{ steps.prepull.outputs.unknown-images }}
       report: ${{ steps.prepull.outputs.report }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@fbc6f3992d24b796d5a048ff273f7fcc4a7b6c09
         with:
           persist-credentials: false
       - name: Get the action at this workflow's commit

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { load } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { loadSource } from '../../scripts/generate/source.js';
+import { MAJOR_TAG, REPOSITORY } from '../../scripts/lib/repository.js';
 import { filesIn, ROOT, read, run, scratch, sh } from './harness.js';
 
 const { OPTIONS, OUTPUTS, CAUSES, variableFor, readArguments, words } = await loadSource();
@@ -28,7 +29,9 @@ function anchors(page) {
 /** Every step and job in a piece of YAML that uses the action or the reusable workflow. */
 function usesIn(value) {
   if (value === null || typeof value !== 'object') return [];
-  return /kube-prepull@|prepull\.yml/.test(value.uses) ? [value] : Object.values(value).flatMap(usesIn);
+  return /kube-prepull@|prepull\.yml/.test(value.uses) || value.uses?.startsWith(`${REPOSITORY}@`)
+    ? [value]
+    : Object.values(value).flatMap(usesIn);
 }
 
 function checkValue(name, given) {
@@ -38,7 +41,8 @@ function checkValue(name, given) {
 
 function checkUse({ uses, with: inputs = {}, secrets = {} }) {
   const isWorkflow = uses.includes('prepull.yml');
-  expect(uses).toMatch(/^OWNER\/kube-prepull(?:\/\.github\/workflows\/prepull\.yml)?@v1$|^\.\//);
+  const path = isWorkflow ? '/.github/workflows/prepull.yml' : '';
+  if (!uses.startsWith('./')) expect(uses).toBe(`${REPOSITORY}${path}@${MAJOR_TAG}`);
   for (const [name, value] of Object.entries(inputs)) {
     expect(isWorkflow ? Object.keys(CALL.inputs) : [...OPTIONS.keys()]).toContain(name);
     if (isWorkflow) expect(value, name).toBeTypeOf('string');

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
+import { REPOSITORY } from '../../scripts/lib/repository.js';
 import { filesIn, isInstalled, ROOT, read, run, scratch, sh } from './harness.js';
 
 const action = load(read('action.yml'));
@@ -89,25 +90,77 @@ describe('the reusable workflow', () => {
   });
 });
 
+test.for(filesIn('.github/workflows', '.yml'))('%s pins each action by its commit', (file) => {
+  const used = Object.values(load(read(file)).jobs).flatMap(({ steps }) => steps.flatMap(({ uses }) => uses ?? []));
+
+  expect(used).not.toEqual([]);
+  expect(used.filter((name) => !/^\.\/|@[0-9a-f]{40}$/.test(name))).toEqual([]);
+});
+
+/** A repository with the project's files as they are now, but for its source and tests. */
+async function copyOfProject() {
+  const copy = scratch();
+  const isCopied = (name) => !['.git', 'node_modules', 'src', '__tests__'].includes(name);
+  for (const name of readdirSync(ROOT).filter(isCopied))
+    cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+  await sh('git init -q && git add . && git commit -qm Start', copy);
+  return copy;
+}
+
+test('one script names the repository everywhere, and can name another later', async () => {
+  const copy = await copyOfProject();
+  const count = async (name) => (await run(['git', 'grep', '-oF', name], copy)).stdout.split('\n').length - 1;
+  const set = (name) => run([process.execPath, 'scripts/set-repository.js', name], copy);
+  const before = await count(REPOSITORY);
+
+  expect(await set('no owner')).toMatchObject({ code: 2, output: expect.stringContaining('Usage') });
+  for (const name of ['first-owner/warm.js', 'second-owner/warm']) await set(name);
+
+  expect(before).toBeGreaterThan(10);
+  expect([await count(REPOSITORY), await count('first-owner'), await count('second-owner/warm')]).toEqual([
+    0,
+    0,
+    before,
+  ]);
+  expect(JSON.parse(readFileSync(join(copy, 'package.json'), 'utf8')).repository.url).toBe(
+    'git+https://github.com/second-owner/warm.git',
+  );
+});
+
 describe('the release workflow', () => {
-  test('refuses a tag that is not the version in dist/', async () => {
-    const check = (GITHUB_REF_NAME) => runStep(release.jobs.check, 'Check the version', ROOT, { GITHUB_REF_NAME });
-    expect(await check(`v${JSON.parse(read('package.json')).version}`)).toMatchObject({ code: 0 });
-    expect(await check('v0.0.1')).toMatchObject({ code: 1 });
+  test("takes the tag from dist/, and refuses a version with no changelog or another repository's package", async () => {
+    const copy = await copyOfProject();
+    const { version } = JSON.parse(read('package.json'));
+    const GITHUB_OUTPUT = join(copy, 'outputs');
+    const check = (GITHUB_REPOSITORY) =>
+      runStep(release.jobs.check, 'Check the version', copy, { GITHUB_REPOSITORY, GITHUB_OUTPUT });
+
+    writeFileSync(join(copy, 'CHANGELOG.md'), '## Unreleased\n');
+    expect(await check(REPOSITORY)).toMatchObject({ code: 1, output: expect.stringContaining('no section') });
+    writeFileSync(join(copy, 'CHANGELOG.md'), `## ${version}\n`);
+    expect(await check('a/fork')).toMatchObject({ code: 1, output: expect.stringContaining('set-repository') });
+    expect(await check(REPOSITORY)).toMatchObject({ code: 0 });
+    expect(readFileSync(GITHUB_OUTPUT, 'utf8')).toBe(`tag=v${version}\n`);
   });
 
-  test('moves the major tag to its newest release, and never back', async () => {
+  test('tags, moves the major tag to its newest release and never back, and never moves a release', async () => {
     const clone = scratch();
     await sh('git init -q && git init -q --bare .origin && git remote add origin .origin', clone);
-    const publish = async (tag) => {
-      await sh(`git commit -q --allow-empty -m ${tag} && git tag ${tag}`, clone);
-      expect(await runStep(release.jobs.publish, 'Move', clone, { GITHUB_REF_NAME: tag })).toMatchObject({ code: 0 });
-      return sh('git -C .origin log -1 --format=%s v1', clone);
+    const tag = async (TAG) => {
+      await sh(`git commit -q --allow-empty -m ${TAG} && git fetch -q --force --tags`, clone);
+      return (await runStep(release.jobs.tag, 'Tag', clone, { TAG })).code;
     };
-    expect(await publish('v1.9.0')).toBe('v1.9.0');
-    await sh('git tag v1.11.0-rc.1', clone);
-    expect(await publish('v1.10.0')).toBe('v1.10.0');
-    expect(await publish('v1.9.1')).toBe('v1.10.0');
-    expect(await publish('v2.0.0')).toBe('v1.10.0');
+    const commitOf = (name) => sh(`git -C .origin log -1 --format=%s ${name}`, clone);
+
+    for (const [name, newest] of [
+      ['v1.9.0', 'v1.9.0'],
+      ['v1.11.0-rc.1', 'v1.9.0'],
+      ['v1.10.0', 'v1.10.0'],
+      ['v1.9.1', 'v1.10.0'],
+      ['v2.0.0', 'v1.10.0'],
+    ]) {
+      expect([await tag(name), await commitOf(name), await commitOf('v1')]).toEqual([0, name, newest]);
+    }
+    expect([await tag('v1.10.0'), await commitOf('v2')]).toEqual([1, 'v2.0.0']);
   });
 });

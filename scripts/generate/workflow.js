@@ -2,6 +2,8 @@ import { dump } from 'js-yaml';
 import { describeInput, mapValues, NOTICE } from './action.js';
 
 const HELM_VERSION = 'v4.2.0';
+/** The commit of its tag v5.1.0. */
+const CHECKOUT = 'actions/checkout@fbc6f3992d24b796d5a048ff273f7fcc4a7b6c09';
 /** Hidden, so that `manifests: .` does not read it. */
 const ACTION_FOLDER = '.kube-prepull';
 
@@ -63,7 +65,7 @@ const ofJob = (property) => expression(`fromJSON(toJSON(job)).${property}`);
 
 function steps(OPTIONS) {
   return [
-    { uses: 'actions/checkout@v5', with: { 'persist-credentials': false } },
+    { uses: CHECKOUT, with: { 'persist-credentials': false } },
     {
       name: "Get the action at this workflow's commit",
       env: {
