@@ -5,6 +5,7 @@ import { intersectTerms, OS_LABEL, type Placement, type Term } from '../plan/pla
 import type { Image } from '../plan/plan.ts';
 import type { PullerDefaults } from '../sources/extraction.ts';
 import { asList, asMap, deepMerge, type Fields } from '../yaml/fields.ts';
+import { type DiskGuard, guardContainer } from './disk-guard.ts';
 import { FOR_EVER, INSTALL_SLEEPER, MEASURE_CONTAINER, MEASURE_DISK, SLEEPER, SLEEPER_DIR } from './helper-scripts.ts';
 import { containerName, HELPER_CONTAINER, UNSET_VARIABLE, WAVE_GATE } from './names.ts';
 
@@ -29,6 +30,8 @@ export interface PodContents {
   readonly pinTerms: readonly Term[];
   readonly secrets: readonly string[];
   readonly isGated: boolean;
+  /** Without one, the downloads start at once. */
+  readonly guard?: DiskGuard | undefined;
 }
 
 const NOBODY = 65534;
@@ -98,7 +101,7 @@ function presenceContainer(options: PodTemplateOptions, image: Image): Container
   return { ...imageContainer(options, image), imagePullPolicy: 'Never', volumeMounts };
 }
 
-function containersOf(options: PodTemplateOptions, { images, recorded }: PodContents) {
+function containersOf(options: PodTemplateOptions, { images, recorded, guard }: PodContents) {
   const helper = { image: options.helperImage, imagePullPolicy: 'IfNotPresent' };
   const sleeping = { ...helper, name: HELPER_CONTAINER, command: ['/bin/sleep', FOR_EVER] };
   if (options.isProbe) {
@@ -115,6 +118,7 @@ function containersOf(options: PodTemplateOptions, { images, recorded }: PodCont
     volumeMounts: [{ name: 'sleeper', mountPath: SLEEPER_DIR }],
   };
   return {
+    initContainers: guard && [container(options, { ...helper, ...guardContainer(guard) }, '64Mi')],
     containers: [
       container(options, setup, '64Mi'),
       ...images.map((image) => imageContainer(options, image, recorded?.has(image))),
