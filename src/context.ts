@@ -16,6 +16,9 @@ export interface Progress {
   readonly details?: readonly string[];
 }
 
+/** A secret is hidden in messages, and `everywhere` also in the plan's images and placements. */
+export type SecretScope = 'messages' | 'everywhere';
+
 /** What the stages say. Each entry shows it in its own way. */
 export interface Logger {
   phase(title: string): void;
@@ -25,7 +28,7 @@ export interface Logger {
   /** What a mode prints as its product: a plan, or RBAC manifests. */
   print(lines: readonly string[]): void;
   /** Names a text that must never be shown. */
-  mask(secret: string): void;
+  mask(secret: string, scope?: SecretScope): void;
 }
 
 /** The first argument of everything that waits or logs. */

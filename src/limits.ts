@@ -14,4 +14,5 @@ export const LIMITS = {
   /** How many objects may be rendered one from another, as when a chart installs a k3s HelmChart. */
   renderDepth: 20,
   renderings: 5000,
+  substitutedBytes: 16 * 2 ** 20,
 } as const;

@@ -36,6 +36,7 @@ const LIMIT_NAMES = {
   profileCombinations: 'Combinations of images and nodes in the profiles of one JupyterHub',
   renderDepth: 'Objects rendered one from another, as when a chart installs a k3s HelmChart',
   renderings: 'Objects to render in one run',
+  substitutedBytes: 'Text that the variables of one Flux Kustomization read and make',
 };
 
 const code = (text) => `\`${text}\``;

@@ -9,11 +9,11 @@ import { inspectValues, type ValueText } from './values.ts';
 const HIDDEN = '***';
 /** Shorter texts cannot be told from the message's own words. */
 const MIN_LENGTH = 4;
-const SECRET_PATH = /pass|pwd?\b|secret|token|keys?\b|credential|auth|cert|salt|private|dsn|cookie|licen[cs]e/i;
+export const SECRET_PATH = /pass|pwd?\b|secret|token|keys?\b|credential|auth|cert|salt|private|dsn|cookie|licen[cs]e/i;
 /** Keys whose values say which thing is meant. */
 const NAMING_KEY = /(?:^|\.)(?:image|repository|registry|tag|version|name|namespace|type|kind|pullPolicy)$/;
 /** Such as `production`, `IfNotPresent` or `8080`. */
-const PLAIN_WORD = /^(?:[A-Z]?[a-z]{1,14}(?:[A-Z][a-z]{2,14})*|\d{1,5})$/;
+export const PLAIN_WORD = /^(?:[A-Z]?[a-z]{1,14}(?:[A-Z][a-z]{2,14})*|\d{1,5})$/;
 
 function isSecret({ path, isFromSecret }: ValueText): boolean {
   return isFromSecret || SECRET_PATH.test(path);

@@ -1,18 +1,17 @@
 // The logger of a run.
 import { now } from '../clock.ts';
-import type { Logger, Progress } from '../context.ts';
+import type { Logger, Progress, SecretScope } from '../context.ts';
 import { formatDuration, sanitize } from '../format.ts';
-import type { ReportPhase } from './report.ts';
+import type { Report, ReportPhase } from './report.ts';
 import type { Reporter } from './reporter.ts';
+import { Secrets } from './secrets.ts';
 
 const MAX_QUIET_SECONDS = 15;
-/** Hiding a shorter text would shred ordinary words. */
-const MIN_SECRET_LENGTH = 6;
 
 /** The log of one run: it keeps the warnings, hides secrets, disarms users' text, and is never quiet for long. */
 export class RunLogger implements Logger {
   readonly warnings: string[] = [];
-  private readonly secrets = new Set<string>();
+  private readonly secrets = new Secrets();
   private readonly started = now();
   private readonly phaseStarts: { readonly name: string; readonly at: number }[] = [];
   private spokeAt = now();
@@ -25,17 +24,16 @@ export class RunLogger implements Logger {
 
   constructor(private readonly reporter: Reporter) {}
 
-  readonly redact = (text: string): string =>
-    sanitize([...this.secrets].reduce((rest, secret) => rest.replaceAll(secret, '***'), text));
+  readonly redact = (text: string): string => sanitize(this.secrets.hideInMessage(text));
 
-  readonly mask = (secret: string): void => {
-    if (secret.length >= MIN_SECRET_LENGTH) this.secrets.add(secret);
-  };
+  readonly redactReport = (report: Report): Report => this.secrets.hideInData(report);
+
+  readonly mask = (secret: string, scope: SecretScope = 'messages'): void => this.secrets.add(secret, scope);
 
   readonly phase = (title: string): void => {
     this.activity = `Still busy: ${title}`;
     this.phaseStarts.push({ name: title, at: now() });
-    this.reporter.phase(title);
+    this.reporter.phase(this.redact(title));
   };
 
   readonly info = (line: string): void => {
@@ -50,14 +48,15 @@ export class RunLogger implements Logger {
     this.reporter.warn([warning]);
   };
 
-  readonly print = (lines: readonly string[]): void => this.reporter.print(lines.map(sanitize));
+  readonly print = (lines: readonly string[]): void =>
+    this.reporter.print(this.secrets.hideInData(lines).map(sanitize));
 
   readonly progress = ({ groups, line, details = [line] }: Progress): void => {
     this.activity = line;
     if (this.reporter.live && groups.length > 0) {
       this.spokeAt = now();
       this.reporter.live({
-        groups: groups.map((group) => ({ ...group, label: sanitize(group.label) })),
+        groups: groups.map((group) => ({ ...group, label: this.redact(group.label) })),
         line: this.redact(line),
         details: details.map(this.redact),
       });

@@ -121,13 +121,14 @@ export async function execute(
     });
     if (settings.mode === 'plan' || settings.mode === 'status') {
       log.phase('Result');
-      log.print((await import('../report/listing.ts')).listingLines(settings.mode, report));
+      log.print((await import('../report/listing.ts')).listingLines(settings.mode, log.redactReport(report)));
     }
   } catch (error) {
     fail(error);
   }
 
   updateReport({ warnings: log.warnings, phases: log.phases(), seconds: Number((now() - started).toFixed(2)) });
+  report = log.redactReport(report);
   if (reportFile && reportFile !== '-') {
     await writeReport({ log, signal: interruption.signal, deadline, clock: SYSTEM_CLOCK }, reportFile, report).catch(
       fail,

@@ -2,8 +2,8 @@
 import { parseDocuments, unquotedBooleans } from './documents.ts';
 import { isMap, tryParseJson } from './fields.ts';
 
-/** The first document as plain data. */
-export function parseAsGo(text: string, name: string): unknown {
+/** The first document, in which a number that would not read back as it was written is a `WrittenNumber`. */
+export function parseValues(text: string, name: string): unknown {
   const [document] = parseDocuments(text, name);
   if (!document) return undefined;
   const unquoted = new Set(unquotedBooleans(document.source));
@@ -13,5 +13,10 @@ export function parseAsGo(text: string, name: string): unknown {
     if (!isMap(value)) return value;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, convert(item, `${path}.${key}`)]));
   };
-  return convert(tryParseJson(JSON.stringify(document.value)), '.0');
+  return convert(document.value, '.0');
+}
+
+/** The first document as plain data. */
+export function parseAsGo(text: string, name: string): unknown {
+  return tryParseJson(JSON.stringify(parseValues(text, name)));
 }

@@ -2,18 +2,22 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { BadSubstitution, envsubst } from '../../../src/sources/renderers/flux/envsubst.ts';
+import { BadSubstitution, Substitution } from '../../../src/sources/renderers/flux/envsubst.ts';
 import { fluxTest } from './repository.js';
 
 const VALUES = { TAG: 'v1.2.3-rc.1', REPO: 'Acme/tools/web', EMPTY: '', TWO: '2', ODD: '$&${TAG}' };
-const VARIABLES = new Map([...Object.entries(VALUES), ['SEALED', null]]);
+
+function envsubst(text, isComplete = true) {
+  const byName = new Map(Object.entries({ ...VALUES, SEALED: null }).map(([name, value]) => [name, { value }]));
+  return new Substitution({ byName, isComplete }, () => {}).run(text);
+}
 
 const flux = (input) =>
   spawnSync('flux', ['envsubst'], { input, encoding: 'utf8', env: { ...process.env, ...VALUES } });
 const joined = (...parts) => fc.tuple(...parts).map((texts) => texts.join(''));
 const one = fc.constantFrom;
 
-const name = one(...Object.keys(VALUES));
+const name = one('UNSET', ...Object.keys(VALUES));
 const { expression } = fc.letrec((tie) => {
   const word = fc.oneof(
     { maxDepth: 2 },
@@ -46,16 +50,14 @@ fluxTest('gives what flux envsubst gives', () => {
   const expected = stdout.split('\n');
 
   expect(stderr).toBe('');
-  expect(lines.map((one, at) => [one, envsubst(one, VARIABLES), expected[at]]).filter(([, a, b]) => a !== b)).toEqual(
-    [],
-  );
+  expect(lines.map((one, at) => [one, envsubst(one), expected[at]]).filter(([, a, b]) => a !== b)).toEqual([]);
 });
 
 fluxTest.for(['${', '${}', '${a.b}', '${TAG', '${TAG-x}', '${TAG/v}', '${TAG#}', '${TAG:=x', '${#}'])(
   '%s is refused, as Flux refuses it',
   (written) => {
     expect(flux(written).status).toBe(1);
-    expect(() => envsubst(written, VARIABLES)).toThrow(BadSubstitution);
+    expect(() => envsubst(written)).toThrow(BadSubstitution);
   },
 );
 
@@ -65,13 +67,22 @@ test.for([
   ['${UNSET:=${OTHER}}', '${OTHER}'],
   ['${SEALED:=1}', '${SEALED}'],
   ['${PATH}', '${PATH}'],
-])('%s has no value, and stays as %s', ([written, expected]) => {
-  expect(envsubst(written, VARIABLES)).toBe(expected);
+])('%s cannot be known, and stays as %s', ([written, expected]) => {
+  expect(envsubst(written, false)).toBe(expected);
 });
 
 test('long and deeply nested texts overflow nothing', () => {
   const long = 'x'.repeat(8_000_000);
 
-  expect(envsubst(`${long}\${TWO}`, VARIABLES) === `${long}2`).toBe(true);
-  expect(() => envsubst('${A:='.repeat(100_000), VARIABLES)).toThrow(BadSubstitution);
+  expect(envsubst(`${long}\${TWO}`) === `${long}2`).toBe(true);
+  expect(() => envsubst('${A:='.repeat(100_000))).toThrow(BadSubstitution);
+});
+
+test.for([
+  ['replacements', `${'${TAG//1/'.repeat(45)}x${'}'.repeat(45)}`],
+  ['a long pattern on a long value', `\${LONG##${'*x'.repeat(5000)}}`],
+])('%s that would grow without bound are refused at the limit', ([, written]) => {
+  const byName = new Map(Object.entries({ TAG: { value: '1111' }, LONG: { value: 'x'.repeat(100_000) } }));
+
+  expect(() => new Substitution({ byName, isComplete: true }).run(written)).toThrow(/past the limit of 16 MiB/);
 });

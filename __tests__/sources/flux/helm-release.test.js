@@ -45,26 +45,27 @@ async function helmRepository() {
 
 fluxTest("values apply in Flux's order, and valuesFiles replace the chart's own", async () => {
   const valuesFrom = [
-    { kind: 'ConfigMap', name: 'first', valuesKey: 'tag', targetPath: 'tags.f' },
     { kind: 'ConfigMap', name: 'first' },
     { kind: 'Secret', name: 'second', valuesKey: 'more' },
     { kind: 'Secret', name: 'second', valuesKey: 'none', optional: true },
+    { kind: 'ConfigMap', name: 'first', valuesKey: 'tag', targetPath: 'tags.f' },
+    { kind: 'ConfigMap', name: 'first', valuesKey: 'date', targetPath: 'tags.g' },
   ];
   const root = withChart(
     [
       release(
         'shop',
-        { valuesFrom, values: layer('inline', 'ef') },
+        { valuesFrom, values: layer('inline', 'e') },
         { valuesFiles: ['one.yaml', './two.yaml', 'gone.yaml'], ignoreMissingValuesFiles: true },
       ),
-      configMap('first', { 'values.yaml': yaml(layer('first', 'cdef')), tag: '"1.10"' }),
+      configMap('first', { 'values.yaml': yaml(layer('first', 'cdef')), tag: '"1.10"', date: '20240318' }),
       { ...secret('second', {}), data: { more: btoa(yaml(layer('second', 'def'))) } },
     ],
     { 'one.yaml': layer('one', 'abcdef'), 'two.yaml': layer('two', 'bcdef') },
   );
   const run = await planIn(root);
 
-  expect(imagesFor(run)).toEqual(['a:one', 'b:two', 'c:first', 'd:second', 'e:inline', 'f:1.10']);
+  expect(imagesFor(run)).toEqual(['a:one', 'b:two', 'c:first', 'd:second', 'e:inline', 'f:1.10', 'g:20240318']);
   expect(run.warnings).toEqual([]);
 });
 

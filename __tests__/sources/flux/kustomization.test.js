@@ -175,10 +175,12 @@ fluxTest.for([
     deployment('web', 'web:1', { tolerations: [{ key: 'a', operator: '${UNSET}' }] }),
     /\$\{UNSET\}/,
   ],
-])('a variable with no value in %s', async ([, workload, refusal]) => {
+])('a variable that cannot be known in %s', async ([, workload, refusal]) => {
   const root = repository({
     'cluster/all.yaml': [
-      kustomization('apps', './apps', from('Secret', 'sealed')),
+      kustomization('apps', './apps', {
+        postBuild: { substituteFrom: ['sealed', 'outside'].map((name) => ({ kind: 'Secret', name })) },
+      }),
       secret('sealed', { HIDDEN: ENCRYPTED }),
     ],
     'apps/web.yaml': workload,

@@ -1,8 +1,18 @@
 // Flux's variable syntax. It looks like the shell's, but differs from it, and from every library, in the details.
-import { globMatches } from '../../../plan/select.ts';
+import { LIMITS } from '../../../limits.ts';
+import { CannotRender } from '../../cannot-render.ts';
 
-/** Null for a variable that is set, to a value that cannot be read here. */
-export type Variables = ReadonlyMap<string, string | null>;
+export interface Variable {
+  /** Null if it is set, to a value that cannot be read here. */
+  readonly value: string | null;
+  readonly isSecret: boolean;
+}
+
+export interface Variables {
+  readonly byName: ReadonlyMap<string, Variable>;
+  /** False if the cluster may hold more. */
+  readonly isComplete: boolean;
+}
 
 export class BadSubstitution extends Error {}
 
@@ -25,9 +35,17 @@ function substring(value: string, words: readonly string[]): string {
 }
 
 function trimPrefix(value: string, glob: string, isLongest: boolean): string {
-  const ends = Array.from({ length: value.length }, (_, index) => index + 1);
-  const matches = (end: number) => globMatches(glob, value.slice(0, end));
-  return value.slice((isLongest ? ends.findLast(matches) : ends.find(matches)) ?? 0);
+  // Where in the value the glob, as far as it has been read, can end. Matching each prefix anew would be quadratic.
+  let ends = [0];
+  for (const sign of glob.split('')) {
+    const [first] = ends;
+    if (first === undefined) break;
+    ends =
+      sign === '*'
+        ? Array.from({ length: value.length - first + 1 }, (_, index) => first + index)
+        : ends.filter((end) => end < value.length && (sign === '?' || sign === value[end])).map((end) => end + 1);
+  }
+  return value.slice(isLongest ? ends.at(-1) : ends.find((end) => end > 0));
 }
 
 function reversed(text: string): string {
@@ -68,17 +86,32 @@ function apply(operator: string, value: string, words: readonly string[]): strin
   }
 }
 
-class Substitution {
+/** The most characters that `apply` can read or make. */
+function costOf(operator: string, value: string, [first = '', second = '']: readonly string[]): number {
+  if (/^[#%]/.test(operator)) return value.length * first.length;
+  return value.length + second.length * (operator === '//' && second ? value.split(first).length + 1 : 1);
+}
+
+/** Substitutes in the objects of one build. `onSecret` is given each text that is made from a Secret's value. */
+export class Substitution {
+  /** The variables that were used without a default, and are known to have no value. */
+  readonly unset = new Set<string>();
+  private text = '';
   private at = 0;
+  private cost = 0;
 
   constructor(
-    private readonly text: string,
     private readonly variables: Variables,
+    private readonly onSecret: (text: string) => void,
   ) {}
 
-  run(): string {
+  /** A variable that cannot be known stays as `${NAME}`, so that it is refused if it reaches an image or a placement. */
+  run(text: string): string {
+    if (!text.includes('$')) return text;
+    this.text = text;
+    this.at = 0;
     let result = '';
-    while (this.at < this.text.length) result += this.take(TEXT)?.replaceAll('$$', () => '$') ?? this.expression(0);
+    while (this.at < text.length) result += this.take(TEXT)?.replaceAll('$$', () => '$') ?? this.expression(0);
     return result;
   }
 
@@ -119,15 +152,26 @@ class Substitution {
     const operator = (isLength ? undefined : this.take(OPERATOR)) ?? '';
     const words = this.words(operator, depth);
     this.expect(/\}/y);
-    const value = this.variables.get(name);
+    const variable = this.variables.byName.get(name);
     // Flux takes `:?` and `:+` for defaults too.
-    if (/^(?::.|=)$/.test(operator) && value !== null) return value || words.join('');
-    if (value === undefined || value === null) return `\${${name}}`;
-    return isLength ? String(Buffer.byteLength(value)) : apply(operator, value, words);
+    const hasDefault = /^(?::.|=)$/.test(operator);
+    if (variable?.value === null || !(variable || hasDefault || this.variables.isComplete)) return `\${${name}}`;
+    if (!variable && !hasDefault) this.unset.add(name);
+    const value = variable?.value ?? '';
+    this.spend(costOf(operator, value, words), name);
+    if (isLength) return String(Buffer.byteLength(value));
+    if (hasDefault && value === '') return words.join('');
+    const result = apply(operator, value, words);
+    if (variable?.isSecret) this.onSecret(result);
+    return result;
   }
-}
 
-/** A variable with no value stays as `${NAME}`, so that it is refused if it reaches an image or a placement. */
-export function envsubst(text: string, variables: Variables): string {
-  return text.includes('$') ? new Substitution(text, variables).run() : text;
+  private spend(cost: number, name: string): void {
+    this.cost += cost;
+    if (this.cost <= LIMITS.substitutedBytes) return;
+    throw new CannotRender(
+      `at \${${name}}, its variables are past the limit of ${LIMITS.substitutedBytes >> 20} MiB of text`,
+      'nest fewer replacements, or use shorter values',
+    );
+  }
 }

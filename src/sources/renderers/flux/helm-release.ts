@@ -1,7 +1,7 @@
 // Renders what Flux would install for a HelmRelease.
 import { createHash } from 'node:crypto';
 import type { RunContext } from '../../../context.ts';
-import type { Release, TemplateRequest } from '../../../helm/template-request.ts';
+import type { Release } from '../../../helm/template-request.ts';
 import { asList, asMap, asString, type Fields, getPath } from '../../../yaml/fields.ts';
 import { templateSourceChart } from '../../charts/render.ts';
 import { kustomizeText } from '../../kustomize/build.ts';
@@ -12,8 +12,9 @@ import type { Renderer } from '../renderer.ts';
 import { patchesOf } from './generate.ts';
 import { dataReference, FLUX_LOOKUPS, fluxIdentity } from './references.ts';
 import { chartOf, chartTemplateOf } from './release-chart.ts';
-import { valuesFrom, valuesOf } from './release-values.ts';
+import { helmArgumentsFor, valuesFrom, valuesOf } from './release-values.ts';
 import { isForAnotherCluster, warnOfState } from './source.ts';
+import { withUnknownsShaped } from './unknown-values.ts';
 import { withPlacementsChecked } from './unset-placement.ts';
 
 const HOOK = /^\s+["']?helm\.sh\/hook["']?:/m;
@@ -52,16 +53,18 @@ export const fluxHelmReleaseRenderer: Renderer = {
     if (isForAnotherCluster(object)) return [];
     const spec = asMap(object.body.spec);
     const hasNoHooks = ['install', 'upgrade'].every((step) => getPath(spec, step, 'disableHooks') === true);
-    const { values, flags } = valuesOf(object, context);
+    const { name, values } = valuesOf(ctx, object, context);
     const switches = ['skip-tests', ...(hasNoHooks ? ['no-hooks'] : [])];
-    const request: TemplateRequest = {
-      title: titleOf(object),
-      chart: await chartOf(ctx, object, context),
-      release: releaseOf(object, spec, context),
-      values,
-      flags: [...flags, ...switches.map((name) => ({ name, value: undefined }))],
-    };
-    const result = await templateSourceChart(ctx, context, request);
+    const chart = await chartOf(ctx, object, context);
+    const request = { title: titleOf(object), chart, release: releaseOf(object, spec, context) };
+    const result = await withUnknownsShaped(values, chart, (shaped) => {
+      const { text, flags } = helmArgumentsFor(shaped);
+      return templateSourceChart(ctx, context, {
+        ...request,
+        values: [{ name, text }],
+        flags: [...flags, ...switches.map((one) => ({ name: one, value: undefined }))],
+      });
+    });
     const output = chartOutput(request, { ...result, text: await postRender(ctx, context, spec, result.text) });
     return [{ ...output, objects: withPlacementsChecked(output.objects) }];
   },

@@ -72,7 +72,8 @@ export const fluxKustomizationRenderer: Renderer = {
     const sourceSpec = asMap(lookUp(source, object, context)?.body.spec);
     const listed = isListed ? { resources: await resourcesIn(context, sourceSpec, root, folder) } : undefined;
     const edit = (own: Fields) => applySettings(listed ?? own, withoutMissingComponents(spec, root, folder));
-    const text = substitute(await buildKustomization(ctx, context, { root, folder, edit }), variables);
+    const built = await buildKustomization(ctx, context, { root, folder, edit });
+    const text = substitute(ctx, object, context, built, variables);
     const objects = withPlacementsChecked(builtObjects(text, `the build of ${titleOf(object)}`));
     return [{ objects, namespace: undefined, release: undefined }];
   },

@@ -1,58 +1,117 @@
-// Gathers a HelmRelease's values in Flux's order: valuesFrom, then values, then the entries with a targetPath.
+// Gathers a HelmRelease's values as Flux does, in `ChartValuesFromReferences` of fluxcd/pkg.
+import type { Logger, RunContext } from '../../../context.ts';
+import { quote } from '../../../format.ts';
 import type { HelmFlag } from '../../../helm/flags.ts';
-import type { ValuesFile } from '../../../helm/values.ts';
-import { asList, asMap, asString, getPath } from '../../../yaml/fields.ts';
+import { PLAIN_WORD, SECRET_PATH } from '../../../helm/redact.ts';
+import { parseValues } from '../../../yaml/booleans.ts';
+import { asList, asMap, asString, type Fields, getPath, isMap } from '../../../yaml/fields.ts';
 import { toYaml } from '../../../yaml/to-yaml.ts';
+import { CannotRender } from '../../cannot-render.ts';
 import { describeObject, titleOf } from '../../objects.ts';
 import type { FoundObject, ObjectContext } from '../../rendering.ts';
+import { mergeValues } from './merge-values.ts';
 import { dataOf, dataReference, lookUp, referenceTitle } from './references.ts';
+import { BadTargetPath, SetInteger, setTargetPath } from './target-path.ts';
 
 export interface ReleaseValues {
-  readonly values: readonly ValuesFile[];
-  readonly flags: readonly HelmFlag[];
+  /** What errors call them. */
+  readonly name: string;
+  readonly values: Fields;
 }
+
+/** Values that name an image or a placement, which the plan shows whatever holds them. */
+const PLAN_PATH = /(?:image|repository|registry|tag|digest)$|(?:^|\.)(?:nodeSelector|affinity|tolerations)\b/i;
 
 export function valuesFrom(release: FoundObject): readonly unknown[] {
   return asList(getPath(release.body, 'spec', 'valuesFrom'));
 }
 
-/** Flux reads the text as `--set` does, and as `--set-string` does if it is quoted. */
-function setFlag(path: string, text: string, isLiteral: boolean): HelmFlag {
-  if (isLiteral) return { name: 'set-string', value: `${path}=${text.replace(/[\\,[\]{}]/g, '\\$&')}` };
-  if (!/^(["']).*\1$/s.test(text)) return { name: 'set', value: `${path}=${text}` };
-  return { name: 'set-string', value: `${path}=${text.replace(/^["']+|["']+$/g, '')}` };
-}
-
-export function valuesOf(release: FoundObject, context: ObjectContext): ReleaseValues {
-  const values: ValuesFile[] = [];
-  const flags: HelmFlag[] = [];
-  for (const entry of valuesFrom(release).map(asMap)) {
-    const reference = dataReference(entry, release);
-    const title = referenceTitle(reference);
-    const key = asString(entry.valuesKey) ?? 'values.yaml';
-    const found = lookUp(reference, release, context);
-    const text = found && dataOf(found).get(key);
-    const isEncrypted = text === null || text?.includes('ENC[AES');
-    if (isEncrypted || (text === undefined && !(found && entry.optional))) {
-      const absence = found ? `has no key ${key}` : 'is not in the manifests';
-      context.warnOnce(
-        `${title}, which ${describeObject(release)} names in valuesFrom, ${isEncrypted ? 'is encrypted' : absence}; ` +
-          'an image or a placement that it changes is not seen',
-        `valuesFrom ${title}`,
-      );
-    }
-    const path = asString(entry.targetPath);
-    if (typeof text === 'string') {
-      if (path) flags.push(setFlag(path, text, entry.literal === true));
-      else values.push({ name: `key ${key} of ${title}`, text: text.replace(/^sops:\n(?:[ \t].*\n?)*/m, '') });
-    } else if (path && (isEncrypted || !entry.optional)) {
-      // A chart that requires the value can be rendered, and an image that holds it is refused.
-      flags.push(setFlag(path, `\${${reference.name}.${key}}`, true));
+/** Each scalar, with its path as `--set` takes it. */
+function* scalarsIn(value: unknown, path: string): Generator<[string, unknown]> {
+  if (Array.isArray(value)) for (const [index, item] of value.entries()) yield* scalarsIn(item, `${path}[${index}]`);
+  else if (!isMap(value)) yield [path, value];
+  else {
+    for (const [key, item] of Object.entries(value)) {
+      yield* scalarsIn(item, `${path && `${path}.`}${key.replace(/[\\.,=[]/g, '\\$&')}`);
     }
   }
-  const inline = getPath(release.body, 'spec', 'values');
+}
+
+/** A Secret often holds all of a release's values, so the key tells how far each is hidden. */
+function maskValues(log: Logger, values: unknown, start: string): void {
+  for (const [path, value] of scalarsIn(values, start)) {
+    const text = String(value ?? '');
+    if (PLAN_PATH.test(path)) continue;
+    if (SECRET_PATH.test(path)) log.mask(text, 'everywhere');
+    else if (!PLAIN_WORD.test(text)) log.mask(text);
+  }
+}
+
+/** The text of an entry of `valuesFrom`. Null if it cannot be known here, and undefined if Flux passes over it. */
+function textOf(entry: Fields, release: FoundObject, context: ObjectContext): string | null | undefined {
+  const reference = dataReference(entry, release);
+  const title = referenceTitle(reference);
+  const found = lookUp(reference, release, context);
+  const text = found && dataOf(found).get(keyOf(entry));
+  const isEncrypted = text === null || text?.includes('ENC[AES');
+  if (isEncrypted || (text === undefined && !(found && entry.optional))) {
+    const absence = found ? `has no key ${keyOf(entry)}` : 'is not in the manifests';
+    context.warnOnce(
+      `${title}, which ${describeObject(release)} names in valuesFrom, ${isEncrypted ? 'is encrypted' : absence}; ` +
+        'an image or a placement that it changes is not seen',
+      `valuesFrom ${title}`,
+    );
+  }
+  return text === undefined && !entry.optional ? null : text;
+}
+
+function keyOf(entry: Fields): string {
+  return asString(entry.valuesKey) ?? 'values.yaml';
+}
+
+function inlineValues(release: FoundObject): Fields {
   // Flux applies a file through Kustomize, which puts quotes around a `no` or an `off`.
   const applied = release.file ? '' : release.source;
-  if (inline) values.push({ name: `${titleOf(release)} spec.values`, text: toYaml(inline, 'spec.values', applied) });
-  return { values, flags };
+  const text = toYaml(getPath(release.body, 'spec', 'values') ?? {}, 'spec.values', applied);
+  return asMap(parseValues(text, `${titleOf(release)} spec.values`));
+}
+
+export function valuesOf({ log }: RunContext, release: FoundObject, context: ObjectContext): ReleaseValues {
+  const inline = inlineValues(release);
+  const origins = [`${titleOf(release)} spec.values`];
+  let values: Fields = {};
+  for (const entry of valuesFrom(release).map(asMap)) {
+    const text = textOf(entry, release, context);
+    const path = asString(entry.targetPath);
+    if (text === undefined || (text === null && !path)) continue;
+    const reference = dataReference(entry, release);
+    const origin = `key ${keyOf(entry)} of ${referenceTitle(reference)}`;
+    if (text !== null) origins.push(origin);
+    const given = path ? text : parseValues(text?.replace(/^sops:\n(?:[ \t].*\n?)*/m, '') ?? '', origin);
+    if (reference.kind === 'Secret') maskValues(log, given, path ?? '');
+    if (!path) {
+      values = mergeValues(values, asMap(given));
+      continue;
+    }
+    // The merge shares each map that only the inline values have. A path into one so changes them too, and wins.
+    values = mergeValues(values, inline);
+    try {
+      // With a stand-in, a chart that requires the value can be rendered, and an image that holds it is refused.
+      setTargetPath(values, path, text ?? `\${${reference.name}.${keyOf(entry)}}`, entry.literal === true);
+    } catch (error) {
+      if (!(error instanceof BadTargetPath)) throw error;
+      throw new CannotRender(
+        `Flux cannot set the ${origin} at the targetPath ${quote(path)}`,
+        'check the path against the other values, and put a backslash before each comma of the text',
+      );
+    }
+  }
+  return { name: origins.join(' or '), values: mergeValues(values, inline) };
+}
+
+/** A values file, and flags for the integers that a file cannot give. */
+export function helmArgumentsFor(values: Fields): { text: string; flags: HelmFlag[] } {
+  const integers = [...scalarsIn(values, '')].filter(([, value]) => value instanceof SetInteger);
+  const text = toYaml(values, '', '');
+  return { text, flags: integers.map(([path, value]) => ({ name: 'set', value: `${path}=${value}` })) };
 }

@@ -1,9 +1,11 @@
 // Applies a Flux Kustomization's postBuild variables to what was built.
+import type { RunContext } from '../../../context.ts';
+import { formatList } from '../../../format.ts';
 import { asList, asMap, getPath } from '../../../yaml/fields.ts';
 import { CannotRender } from '../../cannot-render.ts';
 import { describeObject, parseObjects, titleOf } from '../../objects.ts';
 import type { FoundObject, ObjectContext } from '../../rendering.ts';
-import { BadSubstitution, envsubst, type Variables } from './envsubst.ts';
+import { BadSubstitution, Substitution, type Variable, type Variables } from './envsubst.ts';
 import { dataOf, dataReference, lookUp, referenceTitle } from './references.ts';
 
 const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
@@ -15,15 +17,16 @@ export function substituteFrom(object: FoundObject): readonly unknown[] {
 /** Undefined if Flux would substitute nothing, not even defaults. */
 export function variablesOf(object: FoundObject, context: ObjectContext): Variables | undefined {
   const postBuild = asMap(getPath(object.body, 'spec', 'postBuild'));
-  const variables = new Map<string, string | null>();
-  let mayHaveMore = false;
+  const byName = new Map<string, Variable>();
+  let isComplete = true;
   for (const entry of substituteFrom(object)) {
     const reference = dataReference(entry, object);
     const found = lookUp(reference, object, context);
     const data = found ? [...dataOf(found)] : [];
-    for (const [name, value] of data) variables.set(name, value?.replaceAll('\n', '') ?? null);
+    const isSecret = reference.kind === 'Secret';
+    for (const [name, value] of data) byName.set(name, { value: value?.replaceAll('\n', '') ?? null, isSecret });
     if (found && data.every(([, value]) => value !== null)) continue;
-    mayHaveMore = true;
+    if (!found) isComplete = false;
     const title = referenceTitle(reference);
     const state = found ? 'is encrypted' : 'is not in the manifests';
     const outcome = found ? 'its variables' : 'defaults are used, and its other variables';
@@ -34,17 +37,18 @@ export function variablesOf(object: FoundObject, context: ObjectContext): Variab
     );
   }
   for (const [name, value] of Object.entries(asMap(postBuild.substitute))) {
-    variables.set(name, String(value ?? '').replaceAll('\n', ''));
+    byName.set(name, { value: String(value ?? '').replaceAll('\n', ''), isSecret: false });
   }
-  return variables.size > 0 || mayHaveMore || postBuild.substituteStrategy === 'Always' ? variables : undefined;
+  const isActive = byName.size > 0 || !isComplete || postBuild.substituteStrategy === 'Always';
+  return isActive ? { byName, isComplete } : undefined;
 }
 
-function substituteDocument(document: string, variables: Variables): string {
+function substituteDocument(document: string, substitution: Substitution): string {
   const parse = () => [...parseObjects(document, 'the build')][0];
   const metadata = document.includes(SWITCH) ? parse()?.body.metadata : undefined;
   if (['labels', 'annotations'].some((field) => getPath(metadata, field, SWITCH) === 'disabled')) return document;
   try {
-    return envsubst(document, variables);
+    return substitution.run(document);
   } catch (error) {
     const object = parse();
     if (!(error instanceof BadSubstitution) || !object) throw error;
@@ -55,9 +59,24 @@ function substituteDocument(document: string, variables: Variables): string {
   }
 }
 
+function unsetWarning(uses: readonly string[]): string {
+  return (
+    `no value is given for ${formatList(uses, 10)}. Up to 2.8 Flux makes such a variable empty, as the plan does, ` +
+    'and later it refuses the build; give a value or a default, or write $${ to keep the text'
+  );
+}
+
 /** Flux substitutes in each object's YAML, which it writes as Kustomize does. */
-export function substitute(built: string, variables: Variables | undefined): string {
+export function substitute(
+  { log }: RunContext,
+  object: FoundObject,
+  context: ObjectContext,
+  built: string,
+  variables: Variables | undefined,
+): string {
   if (!variables) return built;
-  const documents = built.split(/^---\n/m);
-  return documents.map((document) => substituteDocument(document, variables)).join('---\n');
+  const substitution = new Substitution(variables, (secret) => log.mask(secret, 'everywhere'));
+  const documents = built.split(/^---\n/m).map((document) => substituteDocument(document, substitution));
+  for (const name of substitution.unset) context.warnOfAll(unsetWarning, `\${${name}} in ${titleOf(object)}`);
+  return documents.join('---\n');
 }

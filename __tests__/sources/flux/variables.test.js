@@ -1,0 +1,133 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are Flux's variables
+import { expect } from 'vitest';
+import { jobSummary } from '../../../src/report/summary.ts';
+import { expectRefused, imagesFor, yaml } from '../../support.js';
+import {
+  chartFiles,
+  deployment,
+  fluxTest,
+  kustomization,
+  planIn,
+  release,
+  repository,
+  secret,
+  source,
+} from './repository.js';
+
+const FROM_SECRET = { postBuild: { substituteFrom: [{ kind: 'Secret', name: 'vars' }] } };
+const FAILING = { ...chartFiles(), 'chart/templates/check.yaml': '{{ fail (toJson .Values | printf "no %s") }}' };
+
+function everythingShown(run) {
+  return JSON.stringify(run) + jobSummary(run);
+}
+
+function planWithSecret(variables, objects, options) {
+  const cluster = [kustomization('apps', './apps', FROM_SECRET), secret('vars', variables)];
+  return planIn(repository({ 'cluster/all.yaml': cluster, 'apps/all.yaml': objects, ...FAILING }), 'cluster', options);
+}
+
+fluxTest.for(['warn', 'fail'])(
+  "a Secret's variable is hidden wherever it lands, with on-unread %s",
+  async (onUnread) => {
+    const names = ['HELM', 'PATH', 'NAME', 'IMAGE', 'POOL', 'VERSION', 'PATCH', 'CUT'];
+    const variables = {
+      ...Object.fromEntries(names.map((name, index) => [name, `CANARY${index}f3a`])),
+      WORD: 'canaryword',
+      URL: 'http://user:CANARYpass1@127.0.0.1:1/CANARYpath2/',
+      LONG: `CANARY${'7f3a'.repeat(80)}`,
+    };
+    const run = await planWithSecret(
+      variables,
+      [
+        release('helm', { releaseName: '${NAME,,}', values: { name: '${HELM}', tag: '${WORD}', type: '${CUT:0:8}' } }),
+        release('fetch', {}, { chart: 'a', version: '${VERSION}', sourceRef: { kind: 'HelmRepository', name: 'far' } }),
+        source('HelmRepository', 'far', { url: '${URL}' }),
+        kustomization('path', './${PATH}'),
+        kustomization('long', './${LONG}'),
+        kustomization('patch', './apps', { patches: [{ patch: yaml(deployment('${PATCH}', 'a')) }] }),
+        deployment('web-${NAME,,}', 'web:${IMAGE}', { nodeSelector: { pool: '${POOL}', '${POOL}': 'a' } }),
+      ],
+      { 'on-unread': onUnread },
+    );
+
+    for (const words of [/could not render/, /could not fetch/, /does not exist/, /Kustomize failed/]) {
+      expect(run.output).toMatch(words);
+    }
+    expect(run.groups.length > 0).toBe(onUnread === 'warn');
+    expect(everythingShown(run)).not.toMatch(/canary/i);
+  },
+);
+
+fluxTest("a Secret's variable that is also an image's name leaves the plan whole", async () => {
+  const database = deployment('db', 'postgres:16', {}, { annotations: { user: '${USER}' } });
+
+  expect(imagesFor(await planWithSecret({ USER: 'postgres', UNUSED: 'postgres:16' }, database))).toEqual([
+    'postgres:16',
+  ]);
+});
+
+fluxTest('what valuesFrom takes from a Secret is hidden, except for the images that it names', async () => {
+  const valuesFrom = [
+    { kind: 'Secret', name: 'values' },
+    { kind: 'Secret', name: 'values', valuesKey: 'one', targetPath: 'db.name' },
+  ];
+  const values = { owner: 'canary-7f3a', password: 'CANARY8f3a', app: 'kube-state', image: 'kube-state:v1.2.3' };
+  const template = yaml(deployment('{{ .Values.owner }}-{{ .Values.db.name }}', '{{ .Values.image }}'));
+  const root = repository({
+    'cluster/all.yaml': [
+      release('fails', { valuesFrom }),
+      release('works', { valuesFrom }, { chart: './works' }),
+      secret('values', { 'values.yaml': yaml(values), one: 'CANARY9f3a' }),
+    ],
+    ...FAILING,
+    ...chartFiles('works'),
+    'works/templates/pod.yaml': template,
+  });
+  const run = await planIn(root, 'cluster', { 'on-unread': 'warn' });
+
+  expect(imagesFor(run)).toEqual(['kube-state:v1.2.3']);
+  expect(run.output).toMatch(/could not render HelmRelease\/fails/);
+  expect(everythingShown(run)).not.toMatch(/canary/i);
+});
+
+function planChart(postBuild, values, defaults, template) {
+  return planIn(
+    repository({
+      'cluster/apps.yaml': kustomization('apps', './apps', { postBuild }),
+      'apps/release.yaml': release('shop', { values }),
+      ...chartFiles(),
+      'chart/values.yaml': { tags: { app: '1' }, ...defaults },
+      'chart/templates/more.yaml': template,
+    }),
+  );
+}
+
+const workload = (image) => yaml(deployment('more', image));
+
+fluxTest('a variable that is known to be unset is empty, and is named', async () => {
+  const template = `{{ if not .Values.host }}\n${workload('db:1')}{{ end }}`;
+  const run = await planChart({ substitute: { OTHER: 'x' } }, { host: '${HOST}' }, {}, template);
+
+  expect(imagesFor(run)).toEqual(['app:1', 'db:1']);
+  expect(run.warnings).toEqual([expect.stringContaining('no value is given for ${HOST} in Kustomization/apps')]);
+});
+
+fluxTest.for([
+  ['a list', { it: [] }, '{{ range .Values.it }}# {{ . }}{{ end }}'],
+  ['a list without a default', {}, '{{ range .Values.it }}# {{ . }}{{ end }}'],
+  ['a map', { it: { a: 1 } }, '# {{ .Values.it.a }}'],
+  ['a number', { it: 1 }, '# {{ gt .Values.it 1.0 }}'],
+])('a variable from outside that fills %s, and decides no image, is planned', async ([, defaults, template]) => {
+  const required = '{{ $_ := required "no password" .Values.password }}';
+  const values = { it: '${IT}', password: '${PASSWORD}' };
+  const run = await planChart(FROM_SECRET.postBuild, values, { password: '', ...defaults }, required + template);
+
+  expect(imagesFor(run)).toEqual(['app:1']);
+});
+
+fluxTest.for([
+  ['a list of tags', 'it', `{{ range .Values.it }}\n${workload('db:{{ . }}')}{{ end }}`, /holds .*\$\{IT\}/],
+  ['a list of sidecars', 'sidecars', `{{ range .Values.sidecars }}\n${workload('{{ .image }}')}{{ end }}`, /vars/],
+])('a variable from outside that fills %s is refused', async ([, key, template, words]) => {
+  expectRefused(await planChart(FROM_SECRET.postBuild, { [key]: '${IT}' }, { [key]: [] }, template), words);
+});
