@@ -1,7 +1,11 @@
 // Registries that misbehave as the real one in the cluster suite cannot be made to.
+import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { SYSTEM_CLOCK } from '../../src/clock.ts';
 import { parseReference } from '../../src/plan/reference.ts';
@@ -52,6 +56,34 @@ test('a rate limit is waited out, unless it asks for more time than there is', a
     kind: 'registry-unavailable',
     message: expect.stringContaining('429'),
   });
+});
+
+test('a 412 for one image, as Harbor gives for a vulnerable one, refuses only that image', async () => {
+  const ask = client(
+    await serve((response, { url }) => (/bad/.test(url) ? response.writeHead(412).end() : found(response))),
+  );
+
+  await expect(ask('bad')).rejects.toMatchObject({ kind: 'image-denied', message: expect.stringContaining('412') });
+  expect(await ask('good')).toBe(DIGEST);
+});
+
+test('a registry is trusted if SSL_CERT_FILE names its authority, and only then', async () => {
+  const cwd = folder({});
+  const serveAs = async (name) => {
+    const line = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${name} -keyout ${name}.key -out ${name}.crt -addext subjectAltName=IP:127.0.0.1`;
+    execFileSync('openssl', line.split(' '), { cwd, stdio: 'pipe' });
+    const [cert, key] = ['crt', 'key'].map((ending) => readFileSync(join(cwd, `${name}.${ending}`)));
+    const server = createTlsServer({ cert, key }, (_, response) => found(response));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => server.close().closeAllConnections());
+    return client({ host: `127.0.0.1:${server.address().port}` }, { insecure: [] });
+  };
+  const [askOwn, askStranger] = [await serveAs('own'), await serveAs('stranger')];
+  vi.stubEnv('SSL_CERT_FILE', join(cwd, 'own.crt'));
+  onTestFinished(() => vi.unstubAllEnvs());
+
+  expect(await askOwn()).toBe(DIGEST);
+  await expect(askStranger()).rejects.toThrow(/self.signed certificate/);
 });
 
 test('a silent registry is waited for once', async () => {

@@ -51,6 +51,7 @@ test('sizes are those of each architecture, are asked for once, and are unknown 
   ]);
   expect(layers.whyUnknown(image('missing'))).toContain('404');
   expect(requests).toHaveLength(6);
+  expect(tags.map((tag) => layers.whyMissing(tag) !== undefined)).toEqual([false, false, false, true]);
   expect(ctx.lines).toEqual([]);
 });
 

@@ -19,6 +19,15 @@ const layer = (archive) => ({
   ...blob('layer.v1.tar+gzip', gzipSync(archive, { level: 1 })),
 });
 
+/** About `mb` megabytes when compressed, and `ratio` times that when unpacked. */
+function content(mb, ratio) {
+  const noise = randomBytes(Math.round(mb * 1e6) + 16);
+  const data = Buffer.alloc(Math.round(noise.length * ratio));
+  for (let start = 0; start < noise.length; start += 4096)
+    noise.copy(data, Math.round(start * ratio), start, start + 4096);
+  return data;
+}
+
 let shellLayer;
 function busybox() {
   const applets = ['sh', 'sleep', 'echo', 'cp', 'true'].map((name) => [`bin/${name}`, 'busybox']);
@@ -26,12 +35,28 @@ function busybox() {
   return shellLayer;
 }
 
-/** Pushes an image with content of its own, and returns its digest. `push-image --help` explains the options. */
+/**
+ * Pushes an image with content of its own, and returns its digest. `push-image --help` explains the options. Images
+ * that are given the same bytes as `base` share a layer.
+ */
 export async function pushImage(reference, options = {}) {
-  const { mb = 0, shell = true, files = {}, arch = HOST_ARCH, pause, user, workdir, volume, index } = options;
+  const {
+    mb = 0,
+    ratio = 1,
+    base,
+    shell = true,
+    files = {},
+    arch = HOST_ARCH,
+    pause,
+    user,
+    workdir,
+    volume,
+    index,
+  } = options;
   const layers = [
     ...(shell ? [busybox()] : []),
-    layer(tar({ data: randomBytes(Math.round(mb * 1e6) + 16), ...files })),
+    ...(base ? [layer(tar({ base }))] : []),
+    layer(tar({ data: content(mb, ratio), ...files })),
   ];
   const platform = { architecture: arch, os: 'linux' };
   const config = jsonBlob('config.v1+json', {
@@ -51,11 +76,16 @@ export async function pushImage(reference, options = {}) {
   const top = index ? document('index', { manifests: [{ ...manifest.descriptor, platform }] }) : manifest;
 
   const { repository, tag } = locate(reference);
-  const base = `http://${lab.registry}/v2/${repository}`;
-  for (const part of [config, ...layers]) await upload(base, part);
+  const address = `http://${lab.registry}/v2/${repository}`;
+  for (const part of [config, ...layers]) await upload(address, part);
   if (index)
-    await send('PUT', `${base}/manifests/${manifest.descriptor.digest}`, manifest.data, manifest.descriptor.mediaType);
-  await send('PUT', `${base}/manifests/${tag}`, top.data, top.descriptor.mediaType);
+    await send(
+      'PUT',
+      `${address}/manifests/${manifest.descriptor.digest}`,
+      manifest.data,
+      manifest.descriptor.mediaType,
+    );
+  await send('PUT', `${address}/manifests/${tag}`, top.data, top.descriptor.mediaType);
   return top.descriptor.digest;
 }
 

@@ -6,7 +6,7 @@ import { withCancellation } from '../io/cancellation.ts';
 import { type Reference, repositoryName } from '../plan/reference.ts';
 import { authorize } from './authorize.ts';
 import type { RegistryCredential } from './credentials.ts';
-import { type RegistryRequest, type RegistryResponse, sendRegistryRequest } from './request.ts';
+import { type ByteRange, type RegistryRequest, type RegistryResponse, sendRegistryRequest } from './request.ts';
 
 export class RegistryError extends Error {
   constructor(
@@ -33,6 +33,12 @@ const ACCEPT = [
   'application/vnd.docker.distribution.manifest.v2+json',
 ].join(', ');
 
+/** Any other 4xx is about the one image, as is the 412 with which Harbor blocks a vulnerable one. */
+function kindOf(status: number): RegistryError['kind'] {
+  if (status === 404) return 'image-not-found';
+  return status >= 400 && status < 500 && status !== 408 ? 'image-denied' : 'registry-unavailable';
+}
+
 /** The OCI distribution API. A registry that was unavailable once is not asked again. */
 export class RegistryClient {
   private readonly unavailable = new Map<string, RegistryError>();
@@ -52,6 +58,7 @@ export class RegistryClient {
     method: 'GET' | 'HEAD',
     reference: Reference,
     path: string,
+    range?: ByteRange,
   ): Promise<RegistryResponse> {
     const { registry, repository } = reference;
     const known = this.unavailable.get(registry);
@@ -64,17 +71,23 @@ export class RegistryClient {
     const reason = new RegistryError('registry-unavailable', `no answer within ${formatDuration(seconds)}`);
     try {
       const response = await withCancellation(ctx.signal, { seconds, reason }, (signal) =>
-        this.authorized({ ...ctx, signal }, { method, url, headers: { Accept: ACCEPT } }, reference),
+        this.authorized({ ...ctx, signal }, { method, url, range, headers: { Accept: ACCEPT } }, reference),
       );
       const { status } = response;
       if (status < 300 || (method === 'HEAD' && [400, 405, 501].includes(status))) return response;
-      const kind = status === 404 ? 'image-not-found' : [401, 403].includes(status) ? 'image-denied' : reason.kind;
-      throw new RegistryError(kind, `${registry} answered ${status}`);
+      throw new RegistryError(kindOf(status), `${registry} answered ${status}`);
     } catch (error) {
-      if (error instanceof RegistryError && error.kind === 'registry-unavailable')
+      // Blobs may come from another host, whose trouble is not the registry's.
+      if (error instanceof RegistryError && error.kind === 'registry-unavailable' && !path.startsWith('blobs/'))
         this.unavailable.set(registry, error);
       throw error;
     }
+  }
+
+  /** Undefined if the registry gives another part. One that ignores `Range` still gives a blob's start. */
+  async readPart(ctx: RunContext, reference: Reference, digest: string, range: ByteRange): Promise<Buffer | undefined> {
+    const { status, body } = await this.request(ctx, 'GET', reference, `blobs/${digest}`, range);
+    return (status === 206 || range.start === 0) && body.length === range.length ? body : undefined;
   }
 
   private async authorized(ctx: RunContext, request: RegistryRequest, reference: Reference): Promise<RegistryResponse> {

@@ -16,6 +16,16 @@ export interface PlatformManifest {
 export interface Layer {
   readonly digest: string;
   readonly bytes: number;
+  readonly mediaType: string;
+}
+
+export interface ImageContents {
+  /** By architecture. */
+  readonly layers: ReadonlyMap<string, readonly Layer[] | undefined>;
+  /** The Linux architectures in its index. */
+  readonly architectures: readonly string[] | undefined;
+  /** Without an index, the digest of the blob that names its platform. */
+  readonly config: string | undefined;
 }
 
 const DIGEST = /^sha\d+:[0-9a-f]{64,128}$/;
@@ -53,6 +63,10 @@ export async function platformManifests(
   const entries = config
     ? [{ digest, platform: await fetchJson(ctx, client, reference, `blobs/${config}`) }]
     : asList(getPath(manifest, 'manifests'));
+  return linuxPlatforms(entries);
+}
+
+function linuxPlatforms(entries: readonly unknown[]): PlatformManifest[] | undefined {
   if (entries.length === 0 || entries.some((entry) => !asString(getPath(entry, 'platform', 'architecture'))))
     return undefined;
   return entries.flatMap((entry) => {
@@ -66,26 +80,42 @@ function layersIn(manifest: unknown): Layer[] | undefined {
   if (!Array.isArray(layers)) return undefined;
   return layers.flatMap((layer) => {
     const [digest, bytes] = [digestIn(layer), Number(getPath(layer, 'size'))];
-    return digest && Number.isSafeInteger(bytes) && bytes > 0 ? [{ digest, bytes }] : [];
+    const mediaType = asString(getPath(layer, 'mediaType')) ?? 'gzip';
+    return digest && Number.isSafeInteger(bytes) && bytes > 0 ? [{ digest, bytes, mediaType }] : [];
   });
 }
 
 /** `version` is a tag or a digest. An image without an index is the same download on every architecture. */
-export async function layersByArchitecture(
+export async function imageContents(
   ctx: RunContext,
   client: RegistryClient,
   reference: Reference,
   version: string,
   architectures: readonly string[],
-): Promise<Map<string, Layer[] | undefined>> {
+): Promise<ImageContents> {
   const top = await fetchJson(ctx, client, reference, `manifests/${version}`);
-  const entries = asList(getPath(top, 'manifests')).filter((entry) => getPath(entry, 'platform', 'os') === 'linux');
+  const platforms = linuxPlatforms(asList(getPath(top, 'manifests')));
   const layersFor = async (architecture: string) => {
-    const digest = digestIn(entries.find((entry) => getPath(entry, 'platform', 'architecture') === architecture));
+    const digest = platforms?.find((platform) => platform.architecture === architecture)?.digest;
     const manifest = digest ? await fetchJson(ctx, client, reference, `manifests/${digest}`) : top;
     return [architecture, layersIn(manifest)] as const;
   };
-  return new Map(await Promise.all(architectures.map(layersFor)));
+  return {
+    layers: new Map(await Promise.all(architectures.map(layersFor))),
+    architectures: platforms?.map(({ architecture }) => architecture),
+    config: digestIn(getPath(top, 'config')),
+  };
+}
+
+/** Undefined for the config of an artifact, which names no platform. */
+export async function configArchitectures(
+  ctx: RunContext,
+  client: RegistryClient,
+  reference: Reference,
+  digest: string,
+): Promise<string[] | undefined> {
+  const platform = await fetchJson(ctx, client, reference, `blobs/${digest}`);
+  return linuxPlatforms([{ digest, platform }])?.map(({ architecture }) => architecture);
 }
 
 /** What a node that holds none of its layers downloads. */

@@ -85,6 +85,18 @@ export class Resolver {
     }
   }
 
+  /** Whether the registry says that the image does not exist. Any other error is a no. */
+  async isAbsent(ctx: RunContext, { reference, digest }: Image): Promise<boolean> {
+    if (digest || this.resolveDigests === 'false') return false;
+    try {
+      await this.client.request(ctx, 'HEAD', reference, `manifests/${reference.digest ?? reference.tag}`);
+      return false;
+    } catch (error) {
+      if (error instanceof RegistryError) return error.kind === 'image-not-found';
+      throw error;
+    }
+  }
+
   /** For images that no node can try. Throws if a registry says that one does not exist. */
   async checkExistence(ctx: RunContext, images: readonly Image[]): Promise<void> {
     if (this.resolveDigests === 'false') return;
