@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isInstalled } from '../../scripts/lib/commands.js';
 import { jobSummary } from '../../src/report/summary.ts';
@@ -265,4 +265,37 @@ test('a new pin of another repository is said not to be compared', async () => {
 
   expect(await warningsSince('v1.0')).toEqual([expect.stringMatching(/main pins \S+vendor to v1\.0, .*not shown/)]);
   expect(await warningsSince('v2.0')).toEqual([]);
+});
+
+test.for([
+  ['an absolute link to a file', 'deploy/app.yaml', (root) => join(root, 'shared/app.yaml')],
+  ['an absolute link to a folder', 'deploy/shared', (root) => join(root, 'shared')],
+  ['a link that leaves and comes back', 'deploy/app.yaml', (root) => `../../${basename(root)}/shared/app.yaml`],
+])('a change behind %s is seen', async ([, link, targetIn]) => {
+  const root = repository({ 'deploy/other.yaml': app('other:1'), 'shared/app.yaml': app('a:1') });
+  symlinkSync(targetIn(root), join(root, link));
+  commit(root);
+  change(root, { 'shared/app.yaml': app('a:2') });
+
+  for (const manifests of [join(root, 'deploy'), join(root, link)]) {
+    expect(diffOf(await plan({ manifests, base: 'HEAD' }))).toEqual({ added: 'a:2', removed: 'a:1' });
+  }
+});
+
+test.for(['blob:none', 'tree:0'])('a clone with the filter %s fetches the base in two goes at most', async (filter) => {
+  const files = (tag) =>
+    Object.fromEntries(Array.from({ length: 12 }, (_, index) => [`${index}/app.yaml`, app(`app${index}:${tag}`)]));
+  const origin = repository(files(1), files(2));
+  commit(origin);
+  git(origin, 'config', 'uploadpack.allowFilter', 'true');
+  const [cwd, trace] = [folder({}), file('', 'trace')];
+  git(cwd, 'clone', `--filter=${filter}`, `file://${origin}`, '.');
+
+  const { stdout } = await start('$CLI plan --offline --base HEAD^ --report - -f .', {
+    cwd,
+    env: { GIT_TRACE: trace },
+  });
+
+  expect(JSON.parse(stdout).diff.removed).toHaveLength(12);
+  expect([1, 2]).toContain(readFileSync(trace, 'utf8').match(/built-in: git fetch /g).length);
 });

@@ -1,12 +1,11 @@
 // Points the options that name files at the base's copy of the repository.
 import { existsSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { flagWords, type HelmFlag, readHelmArguments } from '../helm/flags.ts';
 import { tryStat } from '../io/files.ts';
 import { expandGlob, filesBehind } from '../io/find-files.ts';
 import type { Settings } from '../options/table.ts';
-import { isInside, realPathOf } from '../sources/confine.ts';
-import type { Repository } from './git.ts';
+import type { Repository } from '../sources/git-repository.ts';
 
 /** Where a path is at the base. What Git does not keep, such as a pipe or an ignored file, is `same` on both sides. */
 type Place = { readonly kind: 'copied' | 'same'; readonly path: string } | { readonly kind: 'absent' };
@@ -47,20 +46,10 @@ export class BasePaths {
     };
   }
 
-  /** The path from the repository's top. Links are followed only on the way to it: those inside may have changed. */
-  private inRepository(path: string): string | undefined {
-    const { root } = this.repository;
-    if (isInside(root, path)) return relative(root, path);
-    const parent = dirname(path) === path ? undefined : this.inRepository(dirname(path));
-    if (parent !== undefined) return join(parent, basename(path));
-    const real = realPathOf(path);
-    return real && isInside(root, real) ? relative(root, real) : undefined;
-  }
-
   private async place(given: string): Promise<Place> {
     const isStream =
       given === '-' || /^\/(?:dev|proc)\/(?!shm)|^[a-z][a-z0-9+-]+:\/\//i.test(given) || tryStat(given)?.isFIFO();
-    const inner = isStream ? undefined : this.inRepository(resolve(given));
+    const inner = isStream ? undefined : this.repository.pathWithin(resolve(given));
     if (inner === undefined) return { kind: 'same', path: given };
     const path = join(this.copy, inner);
     if (existsSync(path) || (await filesBehind(path)).length > 0) return { kind: 'copied', path };

@@ -13,11 +13,12 @@ import { sourceOptionsOf } from '../run/source-options.ts';
 import { filtersOf } from '../run/stage-options.ts';
 import { inspectCheckout } from '../sources/checkout.ts';
 import { realPathOf } from '../sources/confine.ts';
+import { Repository } from '../sources/git-repository.ts';
 import type { SourceOptions } from '../sources/options.ts';
 import { readSources } from '../sources/sources.ts';
 import { addClusterRuntimeClasses } from '../target/runtime-classes.ts';
+import { resolveCommit } from './commit.ts';
 import { addDependencies } from './dependencies.ts';
-import { Repository } from './git.ts';
 import { BasePaths } from './paths.ts';
 
 export interface Base {
@@ -66,7 +67,7 @@ export async function readBase(run: Run, ref: string, namespace: string, cluster
   const { log, signal } = run;
   log.phase('Base');
   const repository = await findRepository(run.settings, signal);
-  const commit = await repository.resolveCommit(ref);
+  const commit = await resolveCommit(repository, ref);
   log.info(`Planning at ${ref} (${commit.slice(0, 12)})`);
   const tempDir = new TempDir();
   try {
