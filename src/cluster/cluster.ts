@@ -52,7 +52,7 @@ function withTypeMeta<T extends object>(resource: Resource, object: T): T {
   return { apiVersion, kind, ...object };
 }
 
-/** Get, list and watch. Plain JSON comes out, as the client library's typed models drop fields they do not know. */
+/** Changes nothing. Plain JSON comes out, as the client library's typed models drop fields they do not know. */
 export class ClusterReader {
   constructor(protected readonly transport: Transport) {}
 
@@ -124,6 +124,17 @@ export class ClusterReader {
     return this.transport.request(ctx, request, async (response) => response);
   }
 
+  /** Gives or throws what a creation would, and stores nothing. */
+  dryRunCreate<R extends Resource>(
+    ctx: RunContext,
+    resource: R,
+    namespace: Namespace,
+    object: ObjectTypes[R],
+  ): Promise<ObjectTypes[R]> {
+    const request = requestFor('POST', 'create', resource, namespace);
+    return this.send(ctx, { ...request, query: { dryRun: 'All' }, body: withTypeMeta(resource, object) });
+  }
+
   warmUp(ctx: RunContext): void {
     this.transport.warmUp(ctx);
   }
@@ -164,17 +175,6 @@ export class Cluster extends ClusterReader {
       headers: { 'Content-Type': `application/${type}-patch+json` },
       body,
     });
-  }
-
-  /** Throws what a creation would, and stores nothing. */
-  async dryRunCreate<R extends Resource>(
-    ctx: RunContext,
-    resource: R,
-    namespace: Namespace,
-    object: ObjectTypes[R],
-  ): Promise<void> {
-    const request = requestFor('POST', 'create', resource, namespace);
-    await this.send(ctx, { ...request, query: { dryRun: 'All' }, body: withTypeMeta(resource, object) });
   }
 
   /** A forced server-side apply, which creates what is missing. */

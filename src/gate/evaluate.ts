@@ -57,19 +57,17 @@ async function evaluateRetry(
   return { ...decision, listing: decision.pull && nodes ? { nodes, matchListedImages } : undefined };
 }
 
-export async function evaluateGate(
-  run: Run,
-  cluster: ClusterReader,
-  { plan, location, otherHubs, gate, unresolved }: PlannedTarget,
-): Promise<GateResult> {
+export async function evaluateGate(run: Run, cluster: ClusterReader, target: PlannedTarget): Promise<GateResult> {
+  const { location, otherHubs, gate, unresolved } = target;
   checkGateIsUsable(gate, otherHubs[0] ?? location);
+  const { plan } = gate === 'nodes' ? await target.admit() : target;
   const matchListedImages = gate === 'nodes' ? unlessUnderPressure(listedImageMatcher(plan)) : undefined;
   const [lookup, staleHub, nodes] = await Promise.all([
     readRecord(run, cluster, location),
     findStaleHub(run, cluster, otherHubs),
     matchListedImages && listNodes(run, cluster, matchListedImages),
   ]);
-  const { warnings, ...own } = decideGate(gate, plan, lookup, location, unresolved);
+  const { warnings, ...own } = decideGate(gate, target.plan, lookup, location, unresolved);
   const decision =
     staleHub && !own.changed
       ? {
@@ -86,7 +84,8 @@ export async function evaluateGate(
   });
   const { record } = lookup;
   if (gate === 'checksum' && !decision.changed && unresolved.length === 0 && record && dependsOnNodes(record)) {
-    return { ...(await evaluateRetry(run, cluster, plan, record)), lookup, changed: false };
+    const pulled = record.admitted ? await target.admit() : target;
+    return { ...(await evaluateRetry(run, cluster, pulled.plan, record)), lookup, changed: false };
   }
   if (!matchListedImages || !nodes) {
     if (matchListedImages)

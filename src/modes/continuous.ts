@@ -14,7 +14,7 @@ import { planTarget } from '../target/plan-target.ts';
 
 export async function continuous(run: Run): Promise<ModeResult> {
   const { cluster, namespace } = await connectForRun(run);
-  const target = await planTarget(run, cluster, namespace);
+  const target = await (await planTarget(run, cluster, namespace)).admit();
   const nodes = await listNodes(run, cluster);
   await checkPlatforms(run, target.resolver, target.plan, nodes ?? []);
   if (run.settings['create-namespace']) await ensureNamespace(run, cluster, namespace);

@@ -63,9 +63,10 @@ export async function plan(run: Run): Promise<ModeResult> {
     return { result: 'planned', reason: 'offline, so not compared with any record' };
   }
   const { cluster, namespace } = await connectForRun(run);
-  const target = await planAgainstBase(run, cluster, namespace);
+  const written = await planAgainstBase(run, cluster, namespace);
+  const target = { ...written, ...(await written.admit()) };
   log.phase('Gate');
-  const { pull, reason, lookup, listing } = await evaluateGate(run, cluster, target);
+  const { pull, reason, lookup, listing } = await evaluateGate(run, cluster, written);
   const nodes = listing?.nodes ?? (await listNodes(run, cluster));
   if (!nodes) log.warn('not allowed to list nodes, so the plan does not show which match');
   await checkPlatforms(run, target.resolver, target.plan, nodes ?? []);

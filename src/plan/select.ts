@@ -23,6 +23,8 @@ export interface SelectedNeed extends Need {
 
 export interface Selection {
   readonly needs: readonly SelectedNeed[];
+  /** Those with the image `auto`, which a webhook fills in. */
+  readonly unnamed: readonly Need[];
   readonly leftOut: readonly LeftOut[];
   /** The probable images of which the options say nothing. They are in `leftOut` too. */
   readonly unread: readonly LeftOut[];
@@ -113,6 +115,7 @@ export function selectNeeds(
   });
 
   const chosen: SelectedNeed[] = [];
+  const unnamed: Need[] = [];
   const leftOut: LeftOut[] = [];
   const refs = new Set<string>();
   let narrowed = filters.requirements.length + filters.terms.length > 0;
@@ -127,7 +130,7 @@ export function selectNeeds(
     const placement = filtered ? undefined : constrain(need.placement);
     if (filtered) leaveOut(filtered);
     else if (!placement) leaveOut('runs only on Windows');
-    else if (need.image === 'auto') leaveOut('Istio fills it in when the pod is made');
+    else if (need.image === 'auto') unnamed.push({ ...need, placement });
     else if (need.policy === 'Never') leaveOut('its pull policy is Never');
     else if (typeof parsed === 'string' || findPlaceholder(need.image)) throw invalidImage(need, String(parsed));
     else {
@@ -155,5 +158,6 @@ export function selectNeeds(
       .filter((glob) => !used.has(`${option} ${glob}`))
       .map((glob) => `${option}: ${quote(glob)} matches no image`),
   );
-  return { needs: chosen, leftOut, unread, warnings: [...warnings, ...capitalHostWarnings(chosen)], narrowed };
+  warnings.push(...capitalHostWarnings(chosen));
+  return { needs: chosen, unnamed, leftOut, unread, warnings, narrowed };
 }

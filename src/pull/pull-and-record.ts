@@ -30,7 +30,7 @@ async function pullEverywhere(
   target: PlannedTarget,
   { lookup, listing }: GateResult,
 ): Promise<PullOutcome> {
-  const options = { knownImages: lookup.record?.images ?? [], listing };
+  const options = { knownImages: [...(lookup.record?.images ?? []), ...(lookup.record?.admitted ?? [])], listing };
   const parts = await assignImages(run, cluster, target);
   return inEachNamespace(run, cluster, parts, (part) => pullImages(run, cluster, part, options));
 }

@@ -60,7 +60,8 @@ export async function recordPull(
   target: PlannedTarget,
   outcome: PullOutcome,
 ): Promise<void> {
-  const { plan, location, otherHubs } = target;
+  const { plan, written, location, otherHubs } = target;
+  const images = (written ?? plan).images.map((image) => image.fingerprint);
   const elsewhere = otherHubs.map(({ namespace }) => namespace).filter((namespace) => namespace !== location.namespace);
   const owed = outcome.nodes.filter(isOwed).map(({ name }) => name);
   const empty = plan.groups.filter((group) => !outcome.groupNodes.get(group)?.length);
@@ -70,7 +71,8 @@ export async function recordPull(
     // An empty group leaves it complete, or the first release would pull, and store a record that forgets the group.
     complete: owed.length === 0,
     chartChecksum: location.chartKey ?? null,
-    images: plan.images.map((image) => image.fingerprint),
+    images,
+    admitted: written && plan.images.map((image) => image.fingerprint).filter((one) => !images.includes(one)),
     emptyGroups: empty.length > 0 ? unique(empty.map(groupFingerprint)) : undefined,
     owedNodes: owed.length > 0 ? owed : undefined,
     warmNodes: owed.length + empty.length > 0 ? warmNodesOf(outcome) : undefined,

@@ -78,7 +78,8 @@ function rulesFor(options: RbacOptions): Rule[] {
   return [
     ...when(isPull, rule('configmaps', 'get create patch', configMaps)),
     ...rule('daemonsets', 'create list watch patch delete'),
-    ...rule('pods', isPull ? 'list watch patch delete' : 'list watch delete'),
+    // Pods are created only as a dry run, which RBAC cannot tell from a real one.
+    ...rule('pods', isPull ? 'create list watch patch delete' : 'create list watch delete'),
     ...rule('events', 'list watch'),
     ...when(isPull, rule('resourcequotas', 'list'), rule('priorityclasses', 'list')),
     ...when(jobVerbs.length, rule('jobs', jobVerbs.join(' '))),

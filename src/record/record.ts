@@ -12,6 +12,8 @@ export interface PullRecord {
   readonly chartChecksum: string | null;
   /** The fingerprint of each image. */
   readonly images: readonly string[];
+  /** Set if admission changed the plan: the fingerprints of the images that only it gave. */
+  readonly admitted?: readonly string[] | undefined;
   /** The fingerprints of the groups that matched no node. */
   readonly emptyGroups?: readonly string[] | undefined;
   /** The names of the nodes that were left out. An incomplete record without them is owed to every node. */
@@ -51,12 +53,14 @@ export function parseRecord(text: string | undefined): PullRecord | undefined {
   const [checksum = '', complete] = [asString(getPath(value, 'checksum')), getPath(value, 'complete')];
   if (getPath(value, 'format') !== 1 || !/^[0-9a-f]{64}$/.test(checksum) || typeof complete !== 'boolean')
     return undefined;
+  const admitted = getPath(value, 'admitted');
   return {
     format: 1,
     checksum,
     complete,
     chartChecksum: asString(getPath(value, 'chartChecksum')) ?? null,
     images: asList(getPath(value, 'images')).flatMap((image) => asString(image) ?? []),
+    admitted: Array.isArray(admitted) ? (nonEmptyStrings(admitted) ?? []) : undefined,
     emptyGroups: nonEmptyStrings(getPath(value, 'emptyGroups')),
     owedNodes: nonEmptyStrings(getPath(value, 'owedNodes')),
     warmNodes: nonEmptyStrings(getPath(value, 'warmNodes')),
@@ -65,5 +69,5 @@ export function parseRecord(text: string | undefined): PullRecord | undefined {
 }
 
 export function isNew(image: Image, record: PullRecord | undefined): boolean {
-  return !record?.images.includes(image.fingerprint);
+  return !record?.images.includes(image.fingerprint) && !record?.admitted?.includes(image.fingerprint);
 }

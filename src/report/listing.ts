@@ -2,6 +2,7 @@
 
 import { formatBytes, formatCount, formatList } from '../format.ts';
 import { describePlacement } from '../plan/placement.ts';
+import { admissionLines } from './admission.ts';
 import { diffLines } from './diff.ts';
 import type { Report, ReportGroup } from './report.ts';
 import { leftOutLines } from './text.ts';
@@ -31,6 +32,7 @@ function planLines(report: Report): string[] {
   const leftOut = leftOutLines(report).map((line) => `    ${line}`);
   return [
     ...report.groups.flatMap(groupLines),
+    ...admissionLines(report.admission),
     ...(leftOut.length > 0 ? ['Left out:', ...leftOut] : []),
     `Checksum: ${report.checksum}`,
   ];

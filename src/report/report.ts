@@ -1,4 +1,5 @@
 // The JSON report.
+import type { AdmissionReport } from '../admission/admit.ts';
 import type { Cause, Problem } from '../errors.ts';
 import { sanitize } from '../format.ts';
 import type { PlanDiff } from '../plan/diff.ts';
@@ -50,6 +51,8 @@ export interface Report {
   readonly chartChecksum: string | null;
   readonly groups: readonly ReportGroup[];
   readonly leftOut: readonly LeftOut[];
+  /** Null where the cluster was not asked, as in a skip. */
+  readonly admission: AdmissionReport | null;
   /** Null without base. */
   readonly diff: PlanDiff | null;
   readonly nodes: readonly NodeResult[];
@@ -72,6 +75,7 @@ export const EMPTY_REPORT: Report = {
   chartChecksum: null,
   groups: [],
   leftOut: [],
+  admission: null,
   diff: null,
   nodes: [],
   record: null,

@@ -3,7 +3,7 @@
 import { groupBy, unique } from '../collections.ts';
 import { Failure, type Problem } from '../errors.ts';
 import { formatCount, formatList } from '../format.ts';
-import type { LeftOut, UnknownImage } from '../plan/need.ts';
+import type { LeftOut, Need, UnknownImage } from '../plan/need.ts';
 import type { OnUnread } from './options.ts';
 
 const MAX_KINDS_OF_UNKNOWN = 20;
@@ -33,6 +33,14 @@ function unknownProblems(unknownImages: readonly UnknownImage[]): Problem[] {
   if (rest.length === 0) return problems;
   const message = `more images cannot be known, in ${rest.join(', ')}`;
   return [...problems, { cause: 'bad-input', message, fix: 'give them in images' }];
+}
+
+export function unnamedImage({ from }: Need): UnknownImage {
+  return { from, reason: 'has the image auto, so Istio picks it when the pod is made' };
+}
+
+export function unnamedLeftOut({ from }: Need): LeftOut {
+  return { image: 'docker.io/library/auto:latest', from, reason: 'Istio fills it in when the pod is made' };
 }
 
 /** Returns the warnings, or with `fail` throws. */

@@ -7,9 +7,11 @@ import { makePlan, type Plan } from '../plan/plan.ts';
 import { formatReference, type Reference } from '../plan/reference.ts';
 import { credentialsInSecret, dockerCredentials } from '../registry/credentials.ts';
 import { Resolver } from '../registry/resolver.ts';
+import { admissionLines } from '../report/admission.ts';
 import { reportGroups } from '../report/groups.ts';
 import type { Run } from '../run/run.ts';
 import { resolverOptionsOf } from '../run/stage-options.ts';
+import { checkUnread, unnamedImage } from '../sources/unread.ts';
 import { readTarget, type Target } from './target.ts';
 
 export interface PlannedTarget extends Target {
@@ -17,6 +19,10 @@ export interface PlannedTarget extends Target {
   readonly resolver: Resolver;
   /** Images whose tags may have moved, and whose registry did not say. */
   readonly unresolved: readonly string[];
+  /** The same for the pods that the cluster would make, with the same checksum. It asks once, and a skip never does. */
+  readonly admit: () => Promise<PlannedTarget>;
+  /** The plan of the sources, if admission has made another of it. */
+  readonly written?: Plan;
 }
 
 /** Jobs are waited for before the registry is asked, as they may build the images. Offline, there is no cluster. */
@@ -28,7 +34,8 @@ export async function planTarget(
   const { settings, log } = run;
   log.phase('Plan');
   if (settings.chart) cluster?.warmUp(run);
-  const target = await readTarget(run, namespace, cluster);
+  const sources = await readTarget(run, namespace, cluster);
+  let target = sources;
   const onlyReads = settings.mode === 'plan' || settings.mode === 'status';
   if (cluster && !onlyReads && settings['wait-for-jobs'].length > 0) {
     log.phase('Wait for Jobs');
@@ -57,5 +64,32 @@ export async function planTarget(
   log.info(
     `${formatCount(plan.images.length, 'image')} in ${formatCount(plan.groups.length, 'group')}, checksum ${plan.checksum.slice(0, 12)}`,
   );
-  return { ...target, plan, resolver, unresolved };
+
+  const askCluster = async (): Promise<PlannedTarget> => {
+    const asked = [...sources.needs, ...sources.unnamed];
+    if (!cluster || !asked.some(({ pod }) => pod)) return planned;
+    const { admitNeeds } = await import('../admission/admit.ts');
+    const { include, exclude } = settings;
+    const { needs, unnamed, report } = await admitNeeds(run, cluster, asked, { namespace, include, exclude });
+    for (const warning of checkUnread(settings['on-unread'], [], unnamed.map(unnamedImage))) log.warn(warning);
+    run.updateReport({ admission: report });
+    if (report.changes.length === 0) return planned;
+    if (settings.mode !== 'plan') for (const line of admissionLines(report)) log.info(line);
+    target = sources.withNeeds(needs);
+    const refs = new Set(plan.images.map(({ ref }) => ref));
+    const more = await resolver.digests(
+      run,
+      needs.filter(({ ref }) => !refs.has(ref)),
+    );
+    const admitted = { ...makePlan(needs, new Map([...digests, ...more.digests])), checksum: plan.checksum };
+    run.updateReport({ groups: reportGroups(admitted) });
+    return { ...planned, ...target, plan: admitted, written: plan };
+  };
+  let answer: Promise<PlannedTarget> | undefined;
+  const admit = () => {
+    answer ??= askCluster();
+    return answer;
+  };
+  const planned = { ...sources, plan, resolver, unresolved, admit };
+  return planned;
 }

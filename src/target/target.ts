@@ -4,7 +4,7 @@ import type { PullSecrets } from '../cluster/pull-secrets.ts';
 import { sortedSet, unique } from '../collections.ts';
 import { badInput, type Failure } from '../errors.ts';
 import { formatList } from '../format.ts';
-import type { LeftOut } from '../plan/need.ts';
+import type { LeftOut, Need } from '../plan/need.ts';
 import { type SelectedNeed, selectNeeds } from '../plan/select.ts';
 import { guestId } from '../puller/names.ts';
 import { locateRecord, type RecordLocation } from '../record/location.ts';
@@ -13,7 +13,7 @@ import { sourceOptionsOf } from '../run/source-options.ts';
 import { filtersOf, recordOptionsOf } from '../run/stage-options.ts';
 import type { PullerDefaults } from '../sources/extraction.ts';
 import { readSources } from '../sources/sources.ts';
-import { checkUnread } from '../sources/unread.ts';
+import { checkUnread, unnamedImage, unnamedLeftOut } from '../sources/unread.ts';
 import { addClusterRuntimeClasses, missingRuntimeClasses } from './runtime-classes.ts';
 import { inOneNamespace, splitByNamespace } from './workload-targets.ts';
 
@@ -37,6 +37,10 @@ export interface Target extends PullerTarget {
   readonly gate: Gate;
   /** The RuntimeClasses that have to be read in the cluster. */
   readonly runtimeClasses: readonly string[];
+  /** The needs whose image admission fills in. */
+  readonly unnamed: readonly Need[];
+  /** The same target for other needs, such as those that admission gives. */
+  readonly withNeeds: (needs: readonly SelectedNeed[]) => Target;
 }
 
 function nothingToPull(leftOut: readonly LeftOut[]): Failure {
@@ -54,7 +58,7 @@ export async function readTarget(run: Run, namespace: string, cluster?: ClusterR
   const { hooks } = extraction;
   const placed = await addClusterRuntimeClasses(run, cluster, extraction.needs);
   const selection = selectNeeds(placed.needs, filtersOf(settings), extraction.optional);
-  const { needs } = selection;
+  const { needs, unnamed } = selection;
   const recordOptions = recordOptionsOf(settings, namespace);
   const { id } = recordOptions;
   const isSplit = settings['workload-namespaces'];
@@ -71,39 +75,35 @@ export async function readTarget(run: Run, namespace: string, cluster?: ClusterR
     imagePullSecrets: settings['image-pull-secrets'],
     preferred: location.hook?.defaults,
   };
-  const {
-    home,
-    guests,
-    warnings: defaultsWarnings,
-  } = (isSplit ? splitByNamespace : inOneNamespace)(needs, extraction, options);
+  const split = (own: readonly SelectedNeed[]) =>
+    (isSplit ? splitByNamespace : inOneNamespace)(own, extraction, options);
+  const targets = split(needs);
   const warnings = [
     ...extraction.warnings,
     ...(mode === 'rbac' ? [] : placed.warnings),
     ...selection.warnings,
     ...extraction.planChecks.flatMap((check) => check(needs)),
     ...(mode === 'continuous' ? [] : located.warnings),
-    ...defaultsWarnings,
+    ...targets.warnings,
   ];
   for (const warning of warnings) log.warn(warning);
 
-  const leftOut = sortedSet([...extraction.leftOut, ...selection.leftOut]);
+  const unasked = cluster ? [] : unnamed;
+  const leftOut = sortedSet([...extraction.leftOut, ...selection.leftOut, ...unasked.map(unnamedLeftOut)]);
   run.updateReport({ leftOut, chartChecksum: (location.hook ?? hooks[0])?.checksum ?? null });
-  for (const warning of checkUnread(settings['on-unread'], selection.unread, extraction.unknownImages))
-    log.warn(warning);
+  const unknownImages = [...extraction.unknownImages, ...unasked.map(unnamedImage)];
+  for (const warning of checkUnread(settings['on-unread'], selection.unread, unknownImages)) log.warn(warning);
   const omitted = unique(leftOut.map(({ image }) => image));
   if (omitted.length > 0 && mode !== 'plan') log.info(`Left out: ${formatList(omitted)}; mode plan says why`);
   // An image that cannot be known has been warned of, and on-unread says whether that stops the run.
-  const hasOnlyUnknown = extraction.unknownImages.length > 0 && (mode === 'plan' || mode === 'pull');
+  const hasOnlyUnknown = unnamed.length > 0 || (unknownImages.length > 0 && (mode === 'plan' || mode === 'pull'));
   if (needs.length === 0 && mode !== 'rbac' && !run.allowsNoImages && !hasOnlyUnknown) throw nothingToPull(leftOut);
 
   const runtimeClasses = [...missingRuntimeClasses(extraction.needs).keys()].sort();
-  return {
-    ...home,
-    needs,
-    guests,
-    runtimeClasses,
-    location,
-    otherHubs,
-    gate: settings.gate ?? (hooks.some((hook) => !hook.pullOnlyOnChanges) ? 'off' : 'checksum'),
+  const gate = settings.gate ?? (hooks.some((hook) => !hook.pullOnlyOnChanges) ? 'off' : 'checksum');
+  const withNeeds = (own: readonly SelectedNeed[]): Target => {
+    const { home, guests } = own === needs ? targets : split(own);
+    return { ...home, needs: own, guests, runtimeClasses, location, otherHubs, gate, unnamed, withNeeds };
   };
+  return withNeeds(needs);
 }

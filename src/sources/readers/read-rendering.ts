@@ -12,7 +12,6 @@ import { readImagePaths } from '../search/image-paths.ts';
 import { searchForImages } from '../search/search.ts';
 import { readUnknownKind } from './fallback.ts';
 import { applyOpenShiftRules } from './openshift/image-streams.ts';
-import { withIstioWarnings } from './operators/installers.ts';
 import { PULL_SECRET_LOOKUPS, referencedPullSecrets, resolveServiceAccounts } from './pull-secrets.ts';
 import type { Reader, ReadResult } from './reader.ts';
 import { asReleaseConfigMap } from './release-config-maps.ts';
@@ -73,7 +72,7 @@ export class RenderingReader {
   /** Called once every source has been rendered, when the indexes are complete. */
   finish(): Extraction {
     const read = [...this.deferred.map(({ reader, object }) => this.read(object, reader)), ...this.results];
-    const results = read.map((result) => withIstioWarnings(applyOpenShiftRules(result, this.context)));
+    const results = read.map((result) => applyOpenShiftRules(result, this.context));
     const searched = { optional: this.probable };
     const found = mergeExtractions([...applyLeavesOutOthers([...results, searched]), ...this.atImagePaths]);
     const complete = <T extends Need>(needs: readonly T[]) =>

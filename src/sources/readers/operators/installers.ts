@@ -1,7 +1,7 @@
 // Warns of the resources that install a whole product, whose images only their operator knows.
 import type { Manifest } from '../../extraction.ts';
 import { mapsAt, valueAt } from '../pod-specs.ts';
-import type { Reader, ReadResult } from '../reader.ts';
+import type { Reader } from '../reader.ts';
 import { kindsOf } from '../references.ts';
 import { unknownImage } from '../results.ts';
 
@@ -36,12 +36,3 @@ export const istioGatewayReader: Reader = {
   kinds: [{ group: 'gateway.networking.k8s.io', kind: 'Gateway', where: isDeployedByIstio }],
   read: (object) => unknownImage(object, 'runs a proxy, whose image Istio picks'),
 };
-
-/** A gateway's pods have the image `auto`, whatever kind of object gives them. */
-export function withIstioWarnings(result: ReadResult): ReadResult {
-  const { needs = [], unknownImages = [] } = result;
-  const picked = needs
-    .filter(({ image }) => image === 'auto')
-    .map(({ from }) => ({ from, reason: 'has the image auto, so Istio picks it when the pod is made' }));
-  return picked.length > 0 ? { ...result, unknownImages: [...unknownImages, ...picked] } : result;
-}
