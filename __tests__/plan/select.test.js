@@ -22,12 +22,10 @@ test('a pattern that matches nothing warns', async () => {
   expect((await plan({ images, exclude: 'ghcr.io/*' })).warnings).toEqual(['exclude: "ghcr.io/*" matches no image']);
 });
 
-test('capitals in a registry host warn once for that host, and those in a tag or an excluded image do not', async () => {
-  const written = ['Acme.azurecr.io/a:1', 'Acme.azurecr.io/b:1', 'GHCR.io/c:1', 'quay.io/d:V1', 'e:V1'];
-  const run = await plan({ images: written, exclude: 'ghcr.io/*' });
+test('a registry host keeps its capitals, and a pattern in lower case finds it', async () => {
+  const run = await plan({ images: ['Quay.io/a:1', 'quay.io/a:1', 'GHCR.io/c:1'], exclude: 'ghcr.io/*' });
 
-  expect(imagesFor(run)).toContain('acme.azurecr.io/a:1');
-  expect(run.warnings).toEqual([expect.stringMatching(/host Acme\.azurecr\.io .* write acme\.azurecr\.io/)]);
+  expect([imagesFor(run), run.warnings]).toEqual([['Quay.io/a:1', 'quay.io/a:1'], []]);
 });
 
 test('no image at all is an error that says where they went', async () => {

@@ -115,3 +115,12 @@ test('pinned-images has each reference whose digest is known', () => {
     'r.test:5000/b@sha256:2': 'r.test:5000/b@sha256:2',
   });
 });
+
+test('the images of a pool at zero are not counted as pulled', () => {
+  const groups = [
+    { ...group(image('r.test/a:1')), nodes: ['node-0'] },
+    { ...group(image('r.test/a:1'), image('r.test/b:1')), nodes: [] },
+  ];
+
+  expect(jobSummary({ ...EMPTY_REPORT, result: 'pulled', groups, nodes: ready(1) })).toContain('Pulled 1 image on');
+});

@@ -32,6 +32,8 @@ export interface Need {
   readonly account: ObjectName | undefined;
   /** The needs of one pod share it. An image that the options name has none. */
   readonly pod?: WorkloadPod | undefined;
+  /** How many pods are likely to start with it, where that is not one. */
+  readonly pods?: number | undefined;
   readonly from: string;
   /** The file and line, worked out only for an error. */
   readonly locate?: () => string;

@@ -2,6 +2,8 @@
 
 export interface Reference {
   readonly registry: string;
+  /** A host that is written with capitals. It is the same registry, and yet another name to a node. */
+  readonly spelling?: string;
   readonly repository: string;
   readonly tag: string | undefined;
   readonly digest: string | undefined;
@@ -38,12 +40,14 @@ export function parseReference(text: string): Reference | string {
   if (name.length > 255 || !path.every((part) => COMPONENT.test(part))) {
     return 'its repository must be at most 255 lower-case letters, digits and separators';
   }
-  const repository = (registry === 'docker.io' && path.length === 1 ? ['library', ...path] : path).join('/');
-  return { registry, repository, tag: tag ?? (digest ? undefined : 'latest'), digest };
+  const spelling = hasHost && /[A-Z]/.test(first) ? { spelling: first } : undefined;
+  const isOfficial = registry === 'docker.io' && path.length === 1 && !spelling;
+  const repository = (isOfficial ? ['library', ...path] : path).join('/');
+  return { registry, ...spelling, repository, tag: tag ?? (digest ? undefined : 'latest'), digest };
 }
 
-export function repositoryName({ registry, repository }: Reference): string {
-  return `${registry}/${repository}`;
+export function repositoryName({ registry, spelling = registry, repository }: Reference): string {
+  return `${spelling}/${repository}`;
 }
 
 export function formatReference(reference: Reference): string {

@@ -1,6 +1,5 @@
 // Applies include, exclude and the node options to the needs, and validates what remains.
 
-import { groupBy } from '../collections.ts';
 import { badInput, type Failure } from '../errors.ts';
 import { quote } from '../format.ts';
 import { LIMITS } from '../limits.ts';
@@ -66,16 +65,6 @@ function invalidImage(need: Need, reason: string): Failure {
       );
 }
 
-/** An image is pulled under its host in lower case, which a node takes for another name than the one with capitals. */
-function capitalHostWarnings(needs: readonly Need[]): string[] {
-  const written = needs.filter(({ image }) => /^[^/]*[A-Z][^/]*\//.test(image));
-  return [...groupBy(written, ({ image }) => image.slice(0, image.indexOf('/')))].map(
-    ([host, [{ from }]]) =>
-      `the registry host ${host} in ${from} has capitals, and is pulled in lower case. A node tells the two apart, ` +
-      `so write ${host.toLowerCase()} in the image names and in their pull secrets`,
-  );
-}
-
 function memoised<K, V>(work: (key: K) => V): (key: K) => V {
   const known = new Map<K, V>();
   return (key) => {
@@ -94,7 +83,8 @@ export function selectNeeds(
     const parsed = parseReference(image);
     const ref = typeof parsed === 'string' ? image : formatReference(parsed);
     // The short form too, so that how a source spells an image does not decide whether a pattern finds it.
-    const spellings = [image, ref, ref.replace(/^docker\.io\/(?:library\/)?/, '')];
+    const lower = ref.replace(/^[^/]*\//, (host) => host.toLowerCase());
+    const spellings = [image, ref, lower, lower.replace(/^docker\.io\/(?:library\/)?/, '')];
     const matching = (option: 'include' | 'exclude') => {
       const globs = filters[option].filter((glob) => spellings.some((text) => globMatches(glob, text)));
       for (const glob of globs) used.add(`${option} ${glob}`);
@@ -158,6 +148,5 @@ export function selectNeeds(
       .filter((glob) => !used.has(`${option} ${glob}`))
       .map((glob) => `${option}: ${quote(glob)} matches no image`),
   );
-  warnings.push(...capitalHostWarnings(chosen));
   return { needs: chosen, unnamed, leftOut, unread, warnings, narrowed };
 }

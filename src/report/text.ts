@@ -27,9 +27,10 @@ export function resultLine(report: Report): string {
   const total = nodesTotal(report);
   const nodes = ready === total ? formatCount(ready, 'node') : `${ready} of ${formatCount(total, 'node')}`;
   if (report.result === 'pulled') {
-    const fresh = reportImages(report).filter((image) => image.new).length;
+    const pulled = reportImages({ ...report, groups: report.groups.filter(({ nodes }) => nodes?.length !== 0) });
+    const fresh = pulled.filter((image) => image.new).length;
     const change = report.previousChecksum && fresh > 0 ? ` (${fresh} new)` : '';
-    return `Pulled ${images} on ${nodes} in ${formatDuration(report.seconds)}${change}`;
+    return `Pulled ${formatCount(pulled.length, 'image')} on ${nodes} in ${formatDuration(report.seconds)}${change}`;
   }
   if (report.result === 'failed' && report.problems.length > 0) {
     const causes = unique(report.problems.map(({ cause }) => cause)).join(', ');

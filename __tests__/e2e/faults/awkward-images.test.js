@@ -20,22 +20,16 @@ test("more images than the kubelet's own rate limit lets through at once are pul
   await expectPulled(scene, await scene.cli({ ...work.options, timeout: '3m' }), work);
 });
 
-test('a registry host with capitals is warned of, since a node does not find the image under it', async ({ scene }) => {
-  const work = await scene.work({ shell: true });
-  const images = { lower: work.images[0], capitals: work.images[0].replace(REGISTRY, 'Registry.Test') };
+test('a registry host with capitals is pulled as written, which is how a pod asks for it', async ({ scene }) => {
+  const image = (await scene.image({ shell: true })).replace(REGISTRY, 'Registry.Test');
+  const work = await scene.work({ images: [image] });
 
-  const run = await scene.cli({ ...work.options, images: [images.capitals] });
+  const run = await scene.cli(work.options);
 
   await expectPulled(scene, run, work);
-  expect(run.output).toMatch(/Registry\.Test .* has capitals/);
-  for (const [name, image] of Object.entries(images)) {
-    const containers = [{ name, image, imagePullPolicy: 'Never', command: ['/bin/sh', '-c', 'true'] }];
-    const spec = { containers, nodeName: scene.node, restartPolicy: 'Never' };
-    await scene.objects.create('pods', { metadata: { name }, spec });
-  }
-  const stateOf = async (name) => (await scene.objects.get('pods', name)).status.containerStatuses?.[0].state;
-  await eventually(async () => {
-    expect(await stateOf('lower')).toMatchObject({ terminated: { exitCode: 0 } });
-    expect(await stateOf('capitals')).toMatchObject({ waiting: { reason: 'ErrImageNeverPull' } });
-  });
+  expect(run.report.warnings).toEqual([]);
+  const containers = [{ name: 'main', image, imagePullPolicy: 'Never', command: ['/bin/sh', '-c', 'true'] }];
+  const spec = { containers, nodeName: scene.node, restartPolicy: 'Never' };
+  await scene.objects.create('pods', { metadata: { name: 'deploy' }, spec });
+  await eventually(async () => expect((await scene.objects.get('pods', 'deploy')).status.phase).toBe('Succeeded'));
 });

@@ -1,7 +1,7 @@
 // Turns a pod spec into needs: each image, with the pod's placement and pull secrets.
 
 import type { Need } from '../../plan/need.ts';
-import { asString, type Fields } from '../../yaml/fields.ts';
+import { asString, type Fields, getPath } from '../../yaml/fields.ts';
 import type { Manifest } from '../extraction.ts';
 import { describeObject, titleOf } from '../objects.ts';
 import { type ContainerImage, containerImages, type Locator, placementOf, secretNames } from '../pod.ts';
@@ -31,7 +31,9 @@ export function podNeeds(
   const accountName = asString(spec.serviceAccountName ?? spec.serviceAccount) ?? 'default';
   const account = secrets.length > 0 ? undefined : { name: accountName, namespace };
   const pod = workloadPod(object, spec);
+  const replicas = getPath(object.body, 'spec', 'replicas');
+  const pods = typeof replicas === 'number' ? replicas : undefined;
   return images.map(({ image, policy }) => {
-    return { image, policy, placement, secrets, account, pod, from, locate: imageLocator(object.locate, image) };
+    return { image, policy, placement, secrets, account, pod, pods, from, locate: imageLocator(object.locate, image) };
   });
 }

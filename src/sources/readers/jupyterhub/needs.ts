@@ -11,6 +11,7 @@ import {
   applyHubConfig,
   applyOverrides,
   chartSpawner,
+  defaultSpawner,
   ignoredHubConfig,
   profilesOf,
   type Spawner,
@@ -32,6 +33,8 @@ export interface HubNeeds {
   readonly chart: { readonly images: readonly string[]; readonly placement: Placement };
 }
 
+/** Most users keep the default, however many choices there are. */
+const USUAL_PODS = 10_000;
 const HOOK_PULLER = "the chart's hook puller";
 
 export function hubNeeds(
@@ -54,13 +57,14 @@ export function hubNeeds(
   const leftOut: LeftOut[] = [];
   const wantsProfileImages = prePuller.pullProfileListImages !== false;
   const isDefault = ({ from }: UserImage) => !/profile_?list/i.test(from);
+  const usual = imagesOf(defaultSpawner(base, profiles)).map(({ image }) => image);
   const add = (image: UserImage, placement: Placement | undefined) => {
     const leaveOut = (reason: string) => leftOut.push({ image: image.image, from: image.from, reason });
     if (PER_USER_FIELD.test(image.image)) leaveOut('it is filled in for each user');
     else if (image.isNotebook && !isDefault(image) && !wantsProfileImages)
       leaveOut('prePuller.pullProfileListImages is false');
     else if (!placement) leaveOut('its nodes depend on what a user types');
-    else needs.push({ ...image, placement });
+    else needs.push({ ...image, placement, pods: usual.includes(image.image) ? USUAL_PODS : undefined });
   };
 
   const defaults = imagesOf(chart);

@@ -147,6 +147,7 @@ export function ignoredHubConfig(spawner: Spawner, values: Fields): Spawner {
 export interface Override {
   readonly overrides: unknown;
   readonly from: string;
+  readonly isDefault: boolean;
 }
 
 export interface Profile extends Override {
@@ -166,10 +167,12 @@ export function profilesOf(values: Fields): Profile[] {
       return choices.map(([key, choice]) => ({
         overrides: getPath(choice, 'kubespawner_override'),
         from: `${from} ${option}=${key}`,
+        isDefault: getPath(choice, 'default') === true,
       }));
     });
     return {
       from,
+      isDefault: getPath(profile, 'default') === true,
       overrides: getPath(profile, 'kubespawner_override'),
       options: options.filter((all) => all.length > 0),
     };
@@ -204,4 +207,13 @@ export function allSpawners(base: Spawner, profiles: readonly Profile[]): Spawne
   const all: Spawner[] = [];
   for (const profile of profiles) all.push(...combinations(base, profile, LIMITS.profileCombinations - all.length));
   return profiles.length > 0 ? all : [base];
+}
+
+/** The spawner of a user who changes nothing on the form. */
+export function defaultSpawner(base: Spawner, profiles: readonly Profile[]): Spawner {
+  const chosen = <T extends Override>(all: readonly T[]) =>
+    [...all.filter(({ isDefault }) => isDefault), ...all].slice(0, 1);
+  return chosen(profiles)
+    .flatMap((profile) => [profile, ...profile.options.flatMap(chosen)])
+    .reduce((spawner, { overrides, from }) => applyOverrides(spawner, overrides, from), base);
 }
