@@ -12,6 +12,8 @@ const REPORT_FIELDS = {
   groups:
     'Each has `images` (`ref`, `from`, `digest`, `new`, `bytes`, and `seconds` on the slowest node), a `placement` (`nodeSelector`, `nodeSelectorTerms`, `tolerations`, `resources`) and the names of its `nodes`. What was not looked up is null.',
   leftOut: 'Images that were found and not planned: `image`, `from`, `reason`.',
+  admission:
+    "What the dry run of the workloads' pods showed. Each of `changes` has `from`, the images `added`, those `rewritten` (`image`, `to`), a new `placement`, more `pullSecrets` and a new `runtimeClass`. `unasked` (`from`, `reason`) are taken as written. Null where nothing was asked, as in a skip.",
   nodes:
     '`name`, `state` (`ready`, `excused`, `failed` or `pending`), `reason`, `seconds`, and the references that it has not shown: `missing` if it lacks them, `unknown` if it may hold them. An excused node that does not count has `exempt`: `gone` or `virtual`. Mode `status` adds `pool`.',
   record:

@@ -6,6 +6,7 @@ import { formatCount, formatList, truncate } from '../format.ts';
 import type { Need } from '../plan/need.ts';
 import { type Filters, type SelectedNeed, selectNeeds } from '../plan/select.ts';
 import { type AdmissionChange, applyAnswer } from './changes.ts';
+import { placeByDevices } from './devices.ts';
 import { dryRunPods } from './dry-run.ts';
 
 export interface AdmissionOptions extends Pick<Filters, 'include' | 'exclude'> {
@@ -58,7 +59,18 @@ export async function admitNeeds(
     pods.flatMap((pod) => pod.added),
     { ...filters, include },
   );
-  const selection = selectNeeds([...pods.flatMap((pod) => pod.own), ...added.needs], filters);
-  const changes = pods.flatMap(({ change }) => change ?? []);
+  const admitted = [...pods.flatMap((pod) => pod.own), ...added.needs];
+  const placed = await placeByDevices(ctx, cluster, admitted, namespace);
+  const selection = selectNeeds(placed, filters);
+  const byDevices = groupBy(
+    placed.filter((need, index) => need !== admitted[index]),
+    ({ pod }) => pod,
+  );
+  const changes = [
+    ...pods.flatMap(({ change }) => change ?? []),
+    ...[...byDevices.values()].map(([{ from, placement }]) => {
+      return { from, added: [], rewritten: [], placement, pullSecrets: [], runtimeClass: null };
+    }),
+  ];
   return { needs: selection.needs, unnamed: selection.unnamed, report: { changes, unasked } };
 }

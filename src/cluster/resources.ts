@@ -1,14 +1,18 @@
 // The API resources that the client knows, and their types.
 import type {
   CoreV1Event,
+  ResourceV1ResourceClaim,
   V1ConfigMap,
   V1DaemonSet,
+  V1DeviceClass,
   V1Job,
   V1Namespace,
   V1Node,
   V1Pod,
   V1PriorityClass,
+  V1ResourceClaimTemplate,
   V1ResourceQuota,
+  V1ResourceSlice,
   V1RuntimeClass,
   V1Secret,
   V1ServiceAccount,
@@ -25,13 +29,17 @@ export type {
 export interface ObjectTypes {
   configmaps: V1ConfigMap;
   daemonsets: V1DaemonSet;
+  deviceclasses: V1DeviceClass;
   events: CoreV1Event;
   jobs: V1Job;
   namespaces: V1Namespace;
   nodes: V1Node;
   pods: V1Pod;
   priorityclasses: V1PriorityClass;
+  resourceclaims: ResourceV1ResourceClaim;
+  resourceclaimtemplates: V1ResourceClaimTemplate;
   resourcequotas: V1ResourceQuota;
+  resourceslices: V1ResourceSlice;
   runtimeclasses: V1RuntimeClass;
   secrets: V1Secret;
   serviceaccounts: V1ServiceAccount;
@@ -45,13 +53,17 @@ export const RESOURCES: Record<
 > = {
   configmaps: { apiVersion: 'v1', kind: 'ConfigMap' },
   daemonsets: { apiVersion: 'apps/v1', kind: 'DaemonSet' },
+  deviceclasses: { apiVersion: 'resource.k8s.io/v1', kind: 'DeviceClass', isClusterScoped: true },
   events: { apiVersion: 'v1', kind: 'Event' },
   jobs: { apiVersion: 'batch/v1', kind: 'Job' },
   namespaces: { apiVersion: 'v1', kind: 'Namespace', isClusterScoped: true },
   nodes: { apiVersion: 'v1', kind: 'Node', isClusterScoped: true },
   pods: { apiVersion: 'v1', kind: 'Pod' },
   priorityclasses: { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', isClusterScoped: true },
+  resourceclaims: { apiVersion: 'resource.k8s.io/v1', kind: 'ResourceClaim' },
+  resourceclaimtemplates: { apiVersion: 'resource.k8s.io/v1', kind: 'ResourceClaimTemplate' },
   resourcequotas: { apiVersion: 'v1', kind: 'ResourceQuota' },
+  resourceslices: { apiVersion: 'resource.k8s.io/v1', kind: 'ResourceSlice', isClusterScoped: true },
   runtimeclasses: { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', isClusterScoped: true },
   secrets: { apiVersion: 'v1', kind: 'Secret' },
   serviceaccounts: { apiVersion: 'v1', kind: 'ServiceAccount' },

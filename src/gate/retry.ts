@@ -17,7 +17,7 @@ export interface RetryDecision {
 }
 
 export function groupFingerprint({ placement }: Group): string {
-  return fingerprint(placement);
+  return fingerprint({ ...placement, offeredBy: undefined });
 }
 
 function refsOf(groups: readonly Group[]): string[] {

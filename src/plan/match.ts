@@ -70,6 +70,10 @@ export function untoleratedTaints({ tolerations }: Placement, node: SchedulableN
   );
 }
 
+export function offers({ offeredBy }: Placement, node: SchedulableNode, resource: string): boolean {
+  return node.resources.includes(resource) || (offeredBy?.[resource]?.includes(node.name) ?? false);
+}
+
 /** Whether the node has the labels and resources that the placement asks for, whatever its taints. */
 export function selectsNode(placement: Placement, node: SchedulableNode): boolean {
   const label = (key: string) => (Object.hasOwn(node.labels, key) ? node.labels[key] : undefined);
@@ -80,7 +84,7 @@ export function selectsNode(placement: Placement, node: SchedulableNode): boolea
     label(OS_LABEL) === 'linux' &&
     Object.entries(placement.nodeSelector).every(([key, value]) => label(key) === value) &&
     (placement.nodeSelectorTerms.length === 0 || placement.nodeSelectorTerms.some(meets)) &&
-    placement.resources.every((resource) => node.resources.includes(resource))
+    placement.resources.every((resource) => offers(placement, node, resource))
   );
 }
 

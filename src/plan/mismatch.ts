@@ -2,7 +2,7 @@
 
 import { groupBy } from '../collections.ts';
 import { formatList } from '../format.ts';
-import { matchesNode, type SchedulableNode } from './match.ts';
+import { matchesNode, offers, type SchedulableNode } from './match.ts';
 import { ANYWHERE, formatSelector, OS_LABEL, type Placement, type Term } from './placement.ts';
 
 /** Each label, taint and resource by which the node misses the placement, in words. */
@@ -22,7 +22,7 @@ function obstacles(placement: Placement, node: SchedulableNode): string[] {
     .filter(([key, value]) => !isMet({ nodeSelector: { [key]: value } }))
     .map(([key, value]) => `the missing label ${key}=${value}`);
   const resources = placement.resources
-    .filter((name) => !isMet({ resources: [name] }))
+    .filter((name) => !offers(placement, node, name))
     .map((name) => `the missing resource ${name}`);
   const taints = node.taints
     .filter((taint) => !matchesNode({ ...ANYWHERE, tolerations: placement.tolerations }, { ...node, taints: [taint] }))

@@ -22,6 +22,9 @@ export interface WorkloadPod extends ObjectName {
   };
 }
 
+/** For each device that a claim asks for, the DeviceClasses of which one will do. */
+export type DeviceRequests = readonly (readonly string[])[];
+
 /** An image that some pod will want, as a source wrote it. */
 export interface Need {
   readonly image: string;
@@ -34,6 +37,8 @@ export interface Need {
   readonly pod?: WorkloadPod | undefined;
   /** How many pods are likely to start with it, where that is not one. */
   readonly pods?: number | undefined;
+  /** Those of the pod's claims that the sources define. */
+  readonly claims?: Readonly<Record<string, DeviceRequests>> | undefined;
   readonly from: string;
   /** The file and line, worked out only for an error. */
   readonly locate?: () => string;

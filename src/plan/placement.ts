@@ -38,6 +38,8 @@ export interface Placement {
   readonly tolerations: readonly Toleration[];
   /** Extended resources that a node must offer. */
   readonly resources: readonly string[];
+  /** For those of `resources` that DRA provides, the nodes that have such devices now. No checksum holds it. */
+  readonly offeredBy?: Readonly<Record<string, readonly string[]>> | undefined;
   /** A RuntimeClass whose `scheduling` is yet to be added. No canonical placement has one. */
   readonly runtimeClass?: string | undefined;
 }
@@ -86,6 +88,7 @@ export function canonicalPlacement(placement: Placement): Placement {
       })),
     ),
     resources: unique(placement.resources).sort(),
+    ...(Object.keys(placement.offeredBy ?? {}).length > 0 ? { offeredBy: placement.offeredBy } : {}),
   };
 }
 

@@ -60,7 +60,7 @@ export function holdsImage({ spec }: DaemonSet, image: Image): boolean {
 export function continuousPullers(plan: Plan, id: string, podsPerNode: number): Puller[] {
   const counts = new Map<string, number>();
   return splitIntoPullers(plan, podsPerNode, ({ placement }) => {
-    const key = fingerprint(placement);
+    const key = fingerprint({ ...placement, offeredBy: undefined });
     const number = counts.get(key) ?? 0;
     counts.set(key, number + 1);
     return namePrefix(id, key, String(number));

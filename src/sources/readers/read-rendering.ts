@@ -4,6 +4,7 @@ import { badInput } from '../../errors.ts';
 import { LIMITS } from '../../limits.ts';
 import type { Need, OptionalNeed } from '../../plan/need.ts';
 import { asString, getPath } from '../../yaml/fields.ts';
+import { CLAIM_LOOKUPS, resolveClaims } from '../device-claims.ts';
 import { type Extraction, type Manifest, mergeExtractions } from '../extraction.ts';
 import type { KindSelector } from '../kinds.ts';
 import type { ObjectContext } from '../rendering.ts';
@@ -18,7 +19,12 @@ import { asReleaseConfigMap } from './release-config-maps.ts';
 import { READERS } from './table.ts';
 
 /** What the indexes must keep for reading. */
-export const READER_LOOKUPS: readonly KindSelector[] = [...PULL_SECRET_LOOKUPS, RUNTIME_CLASS, ...READERS.lookups];
+export const READER_LOOKUPS: readonly KindSelector[] = [
+  ...PULL_SECRET_LOOKUPS,
+  RUNTIME_CLASS,
+  ...CLAIM_LOOKUPS,
+  ...READERS.lookups,
+];
 
 /** A Helm hook that neither an install nor an upgrade runs. */
 function isHookOutsideDeploy(object: Manifest): boolean {
@@ -76,7 +82,7 @@ export class RenderingReader {
     const searched = { optional: this.probable };
     const found = mergeExtractions([...applyLeavesOutOthers([...results, searched]), ...this.atImagePaths]);
     const complete = <T extends Need>(needs: readonly T[]) =>
-      applyRuntimeClasses(resolveServiceAccounts(needs, this.context), (name) =>
+      applyRuntimeClasses(resolveClaims(resolveServiceAccounts(needs, this.context), this.context), (name) =>
         runtimeClassInSources(name, this.context),
       );
     const needs = complete(found.needs);

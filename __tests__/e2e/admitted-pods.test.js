@@ -1,0 +1,183 @@
+import { expect } from 'vitest';
+import {
+  cluster,
+  deployment,
+  EXTRA_TAINT,
+  eventually,
+  expectNoDownload,
+  expectSkipped,
+  imagesOn,
+  mutatePods,
+  NODES,
+  RUNNABLE,
+  test,
+} from './harness/index.js';
+
+const MESHED = { mesh: 'on' };
+const add = (path, value) => ({ op: 'add', path, value });
+const mutateMeshed = (scene, patchOf) => mutatePods(scene, (pod) => (pod.metadata.labels?.mesh ? patchOf(pod) : []));
+const refsOf = ({ report }) => report.groups.flatMap(({ images }) => images.map(({ ref }) => ref)).sort();
+const nodesOf = ({ report }) => report.groups.flatMap(({ nodes }) => nodes).sort();
+const manifestsOf = (scene, ...items) => scene.file('app.json', { apiVersion: 'v1', kind: 'List', items });
+
+test('a sidecar that a webhook adds is pulled, and a skip is still one request', async ({ scene }) => {
+  const [image, proxy] = await scene.images(2, RUNNABLE);
+  await mutateMeshed(scene, () => [add('/spec/containers/0', { name: 'proxy', image: proxy })]);
+  const app = deployment({ images: [image], nodes: [scene.node], labels: MESHED });
+  const manifests = manifestsOf(scene, app);
+
+  const run = await scene.cli({ manifests });
+
+  expect(run.report).toMatchObject({
+    result: 'pulled',
+    warnings: [],
+    admission: { changes: [{ from: 'Deployment/app', added: [proxy], rewritten: [], placement: null }], unasked: [] },
+  });
+  expect(run.output).toContain(`Admission adds ${proxy}`);
+  expect((await expectNoDownload(scene, app)).pods[0].spec.containers).toHaveLength(2);
+  const before = (await scene.requests()).length;
+  expectSkipped(await scene.cli({ manifests }));
+  expect((await scene.requests()).slice(before)).toMatchObject([{ verb: 'get', resource: 'configmaps' }]);
+  expect((await scene.cli({ manifests, mode: 'plan', offline: true })).report.checksum).toBe(run.report.checksum);
+  expect(refsOf(await scene.cli({ manifests, mode: 'plan', exclude: proxy }))).toEqual([image]);
+});
+
+test('a rewritten image is pulled in place of the written one, in every mode', async ({ scene }) => {
+  const [written, mirrored] = [scene.reference(), await scene.image(RUNNABLE)];
+  await mutateMeshed(scene, () => [add('/spec/containers/0/image', mirrored)]);
+  const app = deployment({ images: [written], nodes: [scene.node], labels: MESHED });
+  const options = { manifests: manifestsOf(scene, app), include: written };
+
+  const run = await scene.cli(options);
+
+  expect(run.report.admission.changes).toMatchObject([{ rewritten: [{ image: written, to: mirrored }] }]);
+  await expectNoDownload(scene, app);
+  await eventually(async () => expect((await scene.cli({ ...options, mode: 'status' })).report.result).toBe('warm'));
+  const continuous = await scene.cli({ ...options, mode: 'continuous' });
+  expect([continuous.report.result, refsOf(continuous)]).toEqual(['installed', [mirrored]]);
+  expect(refsOf(await scene.cli({ ...options, mode: 'plan', gate: 'nodes' }))).toEqual([mirrored]);
+});
+
+test('a selector and a toleration that a webhook adds take the image to that node alone', async ({ scene }) => {
+  const [image, node] = await Promise.all([scene.image(RUNNABLE), scene.addNode()]);
+  await mutateMeshed(scene, () => [
+    add('/spec/nodeSelector', { 'kubernetes.io/hostname': node.name }),
+    add('/spec/tolerations/-', { key: EXTRA_TAINT, operator: 'Exists' }),
+  ]);
+  const app = deployment({ images: [image], labels: MESHED });
+
+  expect(nodesOf(await scene.cli({ manifests: manifestsOf(scene, app) }))).toEqual([node.name]);
+
+  await expectNoDownload(scene, app);
+  expect(await imagesOn(scene.node)).not.toContain(image);
+});
+
+test("a gateway's image auto is what the webhook makes of it", async ({ scene }) => {
+  const proxy = await scene.image(RUNNABLE);
+  const app = deployment({ images: ['auto'], nodes: [scene.node], labels: MESHED });
+  const manifests = manifestsOf(scene, app);
+  expect((await scene.cli({ manifests })).report).toMatchObject({
+    result: 'skipped',
+    warnings: [expect.stringContaining('has the image auto')],
+  });
+  await mutateMeshed(scene, () => [add('/spec/containers/0', { name: 'main-0', image: proxy })]);
+
+  expect((await scene.cli({ manifests })).report).toMatchObject({ result: 'pulled', warnings: [], leftOut: [] });
+
+  await expectNoDownload(scene, app);
+});
+
+test('templates that the cluster will not try are pulled as written, with one line', async ({ scene }) => {
+  const images = [await scene.image()];
+  const app = (name, more) => deployment({ name, images, nodes: [scene.node], ...more });
+  const firstInstall = Array.from({ length: 100 }, (_, index) => app(`app-${index}`, { namespace: 'not-there' }));
+  const manifests = manifestsOf(
+    scene,
+    ...firstInstall,
+    app('new', { spec: { serviceAccountName: 'new' } }),
+    app('old'),
+  );
+
+  const run = await scene.cli({ manifests });
+
+  expect(run.report).toMatchObject({ result: 'pulled', warnings: [], admission: { changes: [] } });
+  expect(run.report.admission.unasked).toHaveLength(101);
+  expect(run.output.match(/^.*dry run.*$/gm)).toEqual([expect.stringMatching(/does not exist yet.*service ?account/)]);
+  const tries = (await scene.requests()).filter(({ verb, resource }) => verb === 'create' && resource === 'pods');
+  expect(tries.length).toBeLessThan(20);
+});
+
+const servesDevices = Number(process.env.LAB_KUBERNETES?.split('.')[1] ?? 34) >= 34;
+
+/** A class whose driver has a device on the scene's node. */
+async function addDeviceClass(scene, spec) {
+  const [name, driver] = [scene.namespace, `${scene.namespace}.lab.test`];
+  const selectors = [{ cel: { expression: `device.driver == '${driver}'` } }];
+  await cluster.create('deviceclasses', { metadata: { name }, spec: { selectors, ...spec } });
+  scene.defer(() => cluster.delete('deviceclasses', name));
+  const addSlice = async () => {
+    const pool = { name, generation: 1, resourceSliceCount: 1 };
+    const slice = { driver, pool, nodeName: scene.node, devices: [{ name: 'gpu' }] };
+    await cluster.create('resourceslices', { metadata: { name }, spec: slice });
+    scene.defer(() => cluster.delete('resourceslices', name));
+  };
+  return { name, addSlice };
+}
+
+function claiming(image, deviceClassName) {
+  const template = {
+    apiVersion: 'resource.k8s.io/v1',
+    kind: 'ResourceClaimTemplate',
+    metadata: { name: 'gpu' },
+    spec: { spec: { devices: { requests: [{ name: 'gpu', exactly: { deviceClassName } }] } } },
+  };
+  const resourceClaims = [{ name: 'gpu', resourceClaimTemplateName: 'gpu' }];
+  return { template, app: deployment({ images: [image], spec: { resourceClaims } }) };
+}
+
+test.runIf(servesDevices)(
+  'the image of a pod with a claim goes to the nodes that have the device',
+  async ({ scene }) => {
+    const [image, deviceClass] = await Promise.all([scene.image(RUNNABLE), addDeviceClass(scene)]);
+    const { template, app } = claiming(image, deviceClass.name);
+    const manifests = manifestsOf(scene, template, app);
+    const plain = deployment({ name: 'plain', images: [await scene.image()], nodes: [scene.node] });
+    const both = { manifests: [manifests, manifestsOf(scene, plain)] };
+    expect((await scene.cli(both)).report.warnings).toEqual([expect.stringContaining(deviceClass.name)]);
+    await deviceClass.addSlice();
+
+    expect((await scene.cli(both)).report).toMatchObject({ result: 'pulled', changed: false, warnings: [] });
+
+    for (const node of NODES) expect((await imagesOn(node)).includes(image)).toBe(node === scene.node);
+    await scene.objects.create('resourceclaimtemplates', template);
+    expect(nodesOf(await scene.cli({ manifests: manifestsOf(scene, app), mode: 'plan' }))).toEqual([scene.node]);
+    // No driver runs here to prepare the device, so the pod is scheduled and does not start.
+    await scene.objects.create('deployments', app);
+    await eventually(async () => {
+      const pods = await scene.objects.list('pods', { labelSelector: 'app=app' });
+      expect(pods.map(({ spec }) => spec.nodeName)).toEqual([scene.node]);
+    });
+  },
+);
+
+test.runIf(servesDevices)('devices that cannot be placed widen the pull, with a warning', async ({ scene }) => {
+  const deviceClass = await addDeviceClass(scene, { selectors: [] });
+  const { template, app } = claiming(scene.reference(), deviceClass.name);
+
+  const run = await scene.cli({ manifests: manifestsOf(scene, template, app), mode: 'plan' });
+
+  expect(nodesOf(run)).toEqual(NODES);
+  expect(run.report.warnings).toEqual([expect.stringMatching(/may lack their devices.*names no single driver/)]);
+});
+
+test.runIf(servesDevices)('an extended resource that a DeviceClass provides finds its nodes', async ({ scene }) => {
+  const extendedResourceName = `lab.test/${scene.namespace}`;
+  const [image, deviceClass] = await Promise.all([scene.image(), addDeviceClass(scene, { extendedResourceName })]);
+  await deviceClass.addSlice();
+  const containers = [{ name: 'main', image, resources: { limits: { [extendedResourceName]: 1 } } }];
+
+  const run = await scene.cli({ manifests: manifestsOf(scene, deployment({ images: [], spec: { containers } })) });
+
+  expect([run.report.result, nodesOf(run), run.report.warnings]).toEqual(['pulled', [scene.node], []]);
+  expect(await imagesOn(scene.node)).toContain(image);
+});
