@@ -1,3 +1,4 @@
+import { applicationSet } from './application-set.js';
 import { exitDelay } from './exit-delay.js';
 import { gitops } from './gitops.js';
 import { largeImage } from './large-image.js';
@@ -14,6 +15,7 @@ import { unchangedChart, unchangedImages } from './unchanged.js';
 export const CASES = [
   manifests,
   gitops,
+  applicationSet,
   scaleReplayed,
   unchangedImages,
   unchangedChart,

@@ -1,5 +1,7 @@
 // Ends work through abort signals: with its parent, at a timeout, or after a grace period.
 import { setMaxListeners } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { now } from '../clock.ts';
 
 /** Stops waiting for work that cannot itself be aborted. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
@@ -39,4 +41,29 @@ export function abortAfterGrace(first: AbortSignal, seconds: number, reason: Err
   if (first.aborted) start();
   else first.addEventListener('abort', start, { once: true });
   return controller.signal;
+}
+
+const MAX_BUSY_SECONDS = 0.05;
+let gaveWayAt = now();
+
+/**
+ * For each step of long work that waits for nothing. A timeout and SIGTERM are heard only when the event loop turns,
+ * and awaiting what is ready does not turn it.
+ */
+export async function giveWay(signal: AbortSignal): Promise<void> {
+  if (now() - gaveWayAt > MAX_BUSY_SECONDS) {
+    await nextTurn();
+    gaveWayAt = now();
+  }
+  signal.throwIfAborted();
+}
+
+/** The items of a generator that is slow to give them. */
+export async function collect<T>(items: Iterable<T>, signal: AbortSignal): Promise<T[]> {
+  const all: T[] = [];
+  for (const item of items) {
+    all.push(item);
+    await giveWay(signal);
+  }
+  return all;
 }

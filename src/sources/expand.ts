@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { pMapIterable } from 'p-map';
 import type { RunContext } from '../context.ts';
 import { badInput, Failure } from '../errors.ts';
-import { withCancellation } from '../io/cancellation.ts';
+import { giveWay, withCancellation } from '../io/cancellation.ts';
 import { LIMITS } from '../limits.ts';
 import { CannotRender, type Unrendered } from './cannot-render.ts';
 import { isIgnored } from './ignored.ts';
@@ -100,11 +100,14 @@ export class Expansion {
    */
   private async runTurn(ctx: RunContext, tasks: readonly Task[]): Promise<(Task & Waiting)[]> {
     const concurrency = maxParallelRenders();
-    const render = async (task: Task) => ({ task, outcome: (await Promise.allSettled([task.render(ctx)]))[0] });
+    const render = async (task: Task) => {
+      const [outcome] = await Promise.allSettled([giveWay(ctx.signal).then(() => task.render(ctx))]);
+      return { task, outcome };
+    };
     for await (const { task, outcome } of pMapIterable(tasks, render, { concurrency, backpressure: 8 * concurrency })) {
       try {
         if (outcome.status === 'rejected') throw outcome.reason;
-        for (const output of outcome.value) task.results.push(this.scan({ ...output, chain: task.chain }));
+        for (const output of outcome.value) task.results.push(await this.scan(ctx, { ...output, chain: task.chain }));
       } catch (error) {
         ctx.signal.throwIfAborted();
         const object = task.chain.at(-1);
@@ -122,7 +125,7 @@ export class Expansion {
   }
 
   /** The one pass over a rendering's objects. */
-  private scan({ objects, ...rendering }: Rendering): ScannedRendering {
+  private async scan({ signal }: RunContext, { objects, ...rendering }: Rendering): Promise<ScannedRendering> {
     const { options, workspace, allSources, warnings, listWarnings, pass } = this;
     const context: ObjectContext = {
       options,
@@ -137,6 +140,7 @@ export class Expansion {
     const reader = new RenderingReader(context);
     const children: (Task & Waiting)[] = [];
     for (const written of objects) {
+      await giveWay(signal);
       if (isIgnored(options.ignoreKinds, written)) continue;
       // A spread that adds a field gives each object a hidden class of its own in V8, which slows all that reads it.
       const object = Object.assign({}, written, {

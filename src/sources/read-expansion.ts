@@ -1,5 +1,6 @@
 // Runs the reading pass of the expansion loop, and gathers what it found and what it could not render.
 import type { RunContext } from '../context.ts';
+import { giveWay } from '../io/cancellation.ts';
 import { unrenderedFailure, unrenderedWarning } from './cannot-render.ts';
 import type { Expansion, RootSource, ScannedRendering } from './expand.ts';
 import { type Extraction, mergeExtractions } from './extraction.ts';
@@ -29,11 +30,16 @@ export async function readExpansion(
   const renderings = await expansion.run(ctx, sources).finally(() => {
     // Also after a failure, which they may explain.
     for (const line of expansion.warnings.values()) ctx.log.warn(line);
-    for (const [wording, items] of expansion.listWarnings) ctx.log.warn(wording([...items]));
+    for (const [wording, items] of expansion.listWarnings) ctx.log.warn(wording([...items].sort()));
   });
   const { unrendered, options } = expansion;
   if (unrendered.length > 0 && options.onUnread !== 'warn') throw unrenderedFailure(unrendered);
-  const found = mergeExtractions([...renderings.map(extractionOf), { warnings: unrendered.map(unrenderedWarning) }]);
+  const parts: Extraction[] = [];
+  for (const rendering of renderings) {
+    await giveWay(ctx.signal);
+    parts.push(extractionOf(rendering));
+  }
+  const found = mergeExtractions([...parts, { warnings: unrendered.map(unrenderedWarning) }]);
   // Many renderings may use one Secret, and it is to be copied once.
   return { ...found, secrets: [...new Map(found.secrets.map((one) => [JSON.stringify(one), one])).values()] };
 }

@@ -57,6 +57,9 @@ helmTest.for([
     { generators: [{ merge: { mergeKeys: ['id'], generators: [list({ id: 'a' }, { id: 'a' }), list()] } }] },
   ],
   ['limit of 5000 rows', { generators: [{ matrix: { generators: [many, many] } }] }],
+  ['past the limit of 5000 rows', { generators: Array.from({ length: 63 }, () => many) }],
+  ['limit of 128 MiB', { generators: [many], templatePatch: `# ${'x'.repeat(2 ** 21)}` }],
+  ['past the limit of 128 MiB', { generators: [list({ a: 'x'.repeat(2 ** 20) })] }, '{{a}}'.repeat(1000)],
   [
     'is not this checkout',
     { generators: [{ git: { repoURL: 'https://git.example.com/other', directories: [{ path: '*' }] } }] },

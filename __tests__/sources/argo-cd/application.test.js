@@ -216,11 +216,11 @@ describe('destination', () => {
 
   helmTest.for([
     [[], ['home:1'], 'Application/edge (https://edge.example.com), Application/inner (prod)'],
-    [['prod'], ['inner:1', 'prod:1'], 'Application/home (in-cluster), Application/edge (https://edge.example.com)'],
+    [['prod'], ['inner:1', 'prod:1'], 'Application/edge (https://edge.example.com), Application/home (in-cluster)'],
     [
       ['https://Edge.example.com/', 'in-cluster'],
       ['edge:1', 'home:1'],
-      ': Application/prod (prod), Application/inner (prod);',
+      ': Application/inner (prod), Application/prod (prod);',
     ],
   ])(
     '%j follows the root to its own Applications, and names the rest in one warning',

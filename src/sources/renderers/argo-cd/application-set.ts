@@ -1,15 +1,15 @@
 // Renders an Argo CD ApplicationSet into its Applications.
+import { giveWay } from '../../../io/cancellation.ts';
 import { parseAsGo } from '../../../yaml/booleans.ts';
 import { asList, asMap, asString, deepMerge, type Fields, getPath, isMap } from '../../../yaml/fields.ts';
 import { CannotRender } from '../../cannot-render.ts';
 import type { Manifest } from '../../extraction.ts';
 import type { Renderer } from '../renderer.ts';
 import { identityOf } from './destination.ts';
-import { generateRows, typeOf } from './generators.ts';
+import { checkRowCount, generateRows, typeOf } from './generators.ts';
 import { readGitRows } from './git-generator.ts';
 import { APPLICATION, APPLICATION_SET } from './kinds.ts';
 import { whileParsing } from './parsing.ts';
-import type { Row } from './rows.ts';
 import { isUnset } from './source.ts';
 import { Templates } from './templates.ts';
 
@@ -23,12 +23,8 @@ function withDefaults(own: unknown, defaults: unknown): unknown {
   return { ...defaults, ...Object.fromEntries(fields) };
 }
 
-async function applicationOf(set: Manifest, templates: Templates, template: unknown, row: Row): Promise<Manifest> {
-  const [filled, patchText] = await Promise.all([
-    templates.fill(template, row),
-    templates.fillText(asString(getPath(set.body, 'spec', 'templatePatch')) ?? '', row),
-  ]);
-  const patch = whileParsing(() => parseAsGo(patchText, 'its templatePatch'));
+function applicationOf(set: Manifest, filled: unknown, patchText: unknown): Manifest {
+  const patch = whileParsing(() => parseAsGo(asString(patchText) ?? '', 'its templatePatch'));
   const body = deepMerge(asMap(filled), asMap(patch));
   const name = asString(getPath(body, 'metadata', 'name'));
   if (!name) throw new CannotRender('its template gives an Application no name', 'set template.metadata.name');
@@ -43,12 +39,17 @@ export const applicationSetRenderer: Renderer = {
     const spec = asMap(set.body.spec);
     const templates = new Templates(ctx, context, spec);
     const gitRows = (settings: Fields) => readGitRows(ctx, context, settings, templates.isGo);
-    const generate = async (generator: Fields) => {
-      const rows = await generateRows(generator, { templates, gitRows });
+    const applications: Manifest[] = [];
+    for (const generator of asList(spec.generators).map(asMap)) {
+      const rows = await generateRows(generator, { signal: ctx.signal, templates, gitRows });
+      checkRowCount(applications.length + rows.length);
       const template = withDefaults(typeOf(generator)[1].template, spec.template);
-      return Promise.all(rows.map((row) => applicationOf(set, templates, template, row)));
-    };
-    const applications = await Promise.all(asList(spec.generators).map(asMap).map(generate));
-    return [{ objects: applications.flat(), namespace: set.namespace, release: undefined }];
+      for (const filled of await templates.fill([template, spec.templatePatch], rows)) {
+        await giveWay(ctx.signal);
+        const [body, patch] = asList(filled);
+        applications.push(applicationOf(set, body, patch));
+      }
+    }
+    return [{ objects: applications, namespace: set.namespace, release: undefined }];
   },
 };

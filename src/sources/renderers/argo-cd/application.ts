@@ -40,7 +40,7 @@ async function renderSource(ctx: RunContext, context: ObjectContext, source: Sou
     case 'kustomize':
       return plain(await buildKustomize(ctx, context, source));
     case 'directory':
-      return plain(readDirectory(context, source));
+      return plain(await readDirectory(ctx, context, source));
     case 'plugin':
       passOver(context, source);
       throw pluginRefusal(source.settings);

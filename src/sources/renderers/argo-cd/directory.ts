@@ -1,7 +1,10 @@
 // Reads an Application's directory source: the YAML and JSON files of a folder, as they are.
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import type { RunContext } from '../../../context.ts';
+import { Failure } from '../../../errors.ts';
 import { formatList } from '../../../format.ts';
+import { collect } from '../../../io/cancellation.ts';
 import { asString } from '../../../yaml/fields.ts';
 import { CannotRender } from '../../cannot-render.ts';
 import { findInside, isFolder, shownPath } from '../../confine.ts';
@@ -10,7 +13,7 @@ import type { ObjectContext } from '../../rendering.ts';
 import { checkSubmodules } from '../../submodules.ts';
 import { builtObjects } from '../chart.ts';
 import { matchesFileFilter } from './globs.ts';
-import { whileParsing } from './parsing.ts';
+import { asCannotRender } from './parsing.ts';
 import { readFileText } from './repository.ts';
 import type { Source } from './source.ts';
 import { walk } from './tree.ts';
@@ -19,14 +22,14 @@ const MANIFEST_FILE = /\.(?:yaml|yml|json|jsonnet)$/;
 const SKIP_MARKER = '+argocd:skip-file-rendering';
 const PLUGIN_FILE = /^helmfile\.|^jsonnetfile\.json$|\.(?:cue|nix|k|pkl|dhall|star|gotmpl)$/;
 
-/** Argo CD passes over a file that it cannot parse, unless that looks like a manifest. */
-function objectsInFile(text: string, real: string): Manifest[] {
+/** Argo CD passes over a file that it cannot parse, unless its text looks like a manifest's. */
+async function objectsInFile(text: string, real: string, signal: AbortSignal): Promise<Manifest[]> {
   try {
-    return whileParsing(() => [...builtObjects(text, shownPath(real))]);
+    return await collect(builtObjects(text, shownPath(real)), signal);
   } catch (error) {
-    if (error instanceof CannotRender && !/\bapiVersion"?:/.test(text)) return [];
-    if (error instanceof CannotRender && !/\bmetadata"?:/.test(text)) return [];
-    throw error;
+    signal.throwIfAborted();
+    if (error instanceof Failure && !(/\bapiVersion"?:/.test(text) && /\bmetadata"?:/.test(text))) return [];
+    throw asCannotRender(error);
   }
 }
 
@@ -40,10 +43,16 @@ function leaveOut(context: ObjectContext, path: string): void {
   if (lstatSync(path).isFile() && !/\bkind"?:\s*["']?Application/.test(readFileText(path))) context.reach(path);
 }
 
-export function readDirectory(context: ObjectContext, source: Source): Manifest[] {
+export async function readDirectory(
+  { signal }: RunContext,
+  context: ObjectContext,
+  source: Source,
+): Promise<Manifest[]> {
   const { root, folder, settings } = source;
   checkSubmodules(context, root, folder, () => settings.recurse === true);
-  const paths = [...walk(folder, () => settings.recurse === true)].flatMap((one) => (one.isFolder ? [] : one.path));
+  const paths = walk(context.workspace, folder, { enters: () => settings.recurse === true }).flatMap((one) =>
+    one.isFolder ? [] : one.path,
+  );
   const candidates = paths.filter((path) => settings.disableExtensionFilter === true || MANIFEST_FILE.test(path));
   const files = candidates.flatMap((path) => {
     const real = isSelected(path, source) ? findInside(root, folder, path) : undefined;
@@ -63,7 +72,9 @@ export function readDirectory(context: ObjectContext, source: Source): Manifest[
       'render it yourself and add the output to manifests',
     );
   }
-  const objects = files.flatMap(({ text, real }) => objectsInFile(text, real));
+  const byFile: Manifest[][] = [];
+  for (const { text, real } of files) byFile.push(await objectsInFile(text, real, signal));
+  const objects = byFile.flat();
   // Argo CD's plugins can claim a folder by its files, and nothing in the Application shows that.
   const pluginFile = paths.find((path) => PLUGIN_FILE.test(path) && isSelected(path, source));
   if (objects.length > 0 || !pluginFile) return objects;

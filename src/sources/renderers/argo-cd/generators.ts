@@ -1,23 +1,24 @@
 // The generators of an ApplicationSet that need no cluster: list, git, matrix and merge.
 
+import { giveWay } from '../../../io/cancellation.ts';
 import { LIMITS } from '../../../limits.ts';
 import { parseYaml } from '../../../yaml/documents.ts';
 import { asList, asMap, asString, type Fields, isMap } from '../../../yaml/fields.ts';
 import { CannotRender } from '../../cannot-render.ts';
 import { whileParsing } from './parsing.ts';
-import { flatten, overridden, type Row, selectRows } from './rows.ts';
+import { flatten, overridden, type Row, rowSelector } from './rows.ts';
 import type { Templates } from './templates.ts';
 
 export interface GeneratorContext {
+  readonly signal: AbortSignal;
   readonly templates: Templates;
-  /** The rows of a git generator, without its `values`. */
-  readonly gitRows: (generator: Fields) => Promise<Row[]>;
+  readonly gitRows: (settings: Fields) => Promise<Row[]>;
 }
 
-/** `outer` is the row of a matrix's first generator, for its second. */
-type Generate = (settings: Fields, context: GeneratorContext, outer: Row) => Promise<readonly Row[]>;
+/** Gives the rows without the generator's `values` and `selector`. */
+type Generate = (settings: Fields, context: GeneratorContext) => Promise<readonly Row[]>;
 
-function checkRowCount(count: number): void {
+export function checkRowCount(count: number): void {
   if (count <= LIMITS.renderings) return;
   throw new CannotRender(`its generators are past the limit of ${LIMITS.renderings} rows`, 'narrow them');
 }
@@ -29,28 +30,11 @@ const listRows: Generate = async ({ elements, elementsYaml }, { templates }) => 
   return [...(templates.isGo ? written : written.map(flatten)), ...parsed.map(asMap)];
 };
 
-const gitRows: Generate = async (settings, { templates, gitRows }, outer) => {
-  const rows = await gitRows(settings);
-  if (Object.keys(asMap(settings.values)).length === 0) return rows;
-  const withValues = async (row: Row) => {
-    const values = await templates.fill(settings.values, overridden(row, outer));
-    return { ...row, ...(templates.isGo ? { values } : flatten({ values })) };
-  };
-  return Promise.all(rows.map(withValues));
-};
-
 const matrixRows: Generate = async ({ generators }, context) => {
   const [first, second, ...more] = asList(generators);
   if (!second || more.length > 0)
     throw new CannotRender('a matrix does not have two generators', 'give it exactly two');
-  let count = 0;
-  const combine = async (outer: Row) => {
-    const rows = await generateRows(asMap(second), context, outer);
-    count += rows.length;
-    checkRowCount(count);
-    return rows.map((row) => overridden(row, outer));
-  };
-  return (await Promise.all((await generateRows(asMap(first), context)).map(combine))).flat();
+  return generateRows(asMap(second), context, await generateRows(asMap(first), context));
 };
 
 const mergeRows: Generate = async ({ generators, mergeKeys }, context) => {
@@ -71,9 +55,9 @@ const mergeRows: Generate = async ({ generators, mergeKeys }, context) => {
   return [...base].map(([key, row]) => overrides.reduce((sum, rows) => overridden(sum, rows.get(key) ?? {}), row));
 };
 
-const GENERATORS = new Map([
+const GENERATORS = new Map<string, Generate>([
   ['list', listRows],
-  ['git', gitRows],
+  ['git', (settings, { gitRows }) => gitRows(settings)],
   ['matrix', matrixRows],
   ['merge', mergeRows],
 ]);
@@ -87,7 +71,13 @@ export function typeOf(generator: Fields): readonly [string, Fields] {
   return [type, asMap(generator[type])];
 }
 
-export async function generateRows(generator: Fields, context: GeneratorContext, outer?: Row): Promise<readonly Row[]> {
+/** The second generator of a matrix is run for each of the `outers`, the first one's rows, and joined to it. */
+export async function generateRows(
+  generator: Fields,
+  context: GeneratorContext,
+  outers?: readonly Row[],
+): Promise<Row[]> {
+  const { signal, templates } = context;
   const [type, { template: _, values, ...written }] = typeOf(generator);
   const generate = GENERATORS.get(type);
   if (!generate) {
@@ -96,9 +86,23 @@ export async function generateRows(generator: Fields, context: GeneratorContext,
       'add the output of `argocd appset generate -o yaml` to manifests in its place',
     );
   }
-  // `values` may use the generator's own parameters too, so it is filled later.
-  const settings = outer ? asMap(await context.templates.fill(written, outer)) : written;
-  const rows = await generate({ ...settings, values }, context, outer ?? {});
-  checkRowCount(rows.length);
-  return selectRows(rows, generator.selector);
+  const isSelected = rowSelector(generator.selector);
+  const hasValues = type !== 'list' && Object.keys(asMap(values)).length > 0;
+  const pairs: { row: Row; outer: Row }[] = [];
+  for (const [index, settings] of (outers ? await templates.fill(written, outers) : [written]).entries()) {
+    await giveWay(signal);
+    const rows = await generate(asMap(settings), context);
+    const kept = hasValues ? rows : rows.filter(isSelected);
+    checkRowCount(pairs.length + kept.length);
+    pairs.push(...kept.map((row) => ({ row, outer: outers?.[index] ?? {} })));
+  }
+  const joined = pairs.map(({ row, outer }) => overridden(row, outer));
+  if (!hasValues) return joined;
+  // `values` may use the generator's own parameters, and its selector may use `values`.
+  const filled = await templates.fill(values, joined);
+  return pairs.flatMap(({ row, outer }, index) => {
+    const own = { values: filled[index] };
+    const whole = { ...row, ...(templates.isGo ? own : flatten(own)) };
+    return isSelected(whole) ? [overridden(whole, outer)] : [];
+  });
 }

@@ -1,7 +1,7 @@
 // The rows of an ApplicationSet's git generator: one for each folder, or for each map in a file.
 import { lstatSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
-import { compareStrings } from '../../../collections.ts';
+import { compareStrings, unique } from '../../../collections.ts';
 import type { RunContext } from '../../../context.ts';
 import { parseAsGo } from '../../../yaml/booleans.ts';
 import { asList, asMap, asString, type Fields, isMap } from '../../../yaml/fields.ts';
@@ -13,7 +13,7 @@ import { matchesDirectory, matchesPathspec } from './globs.ts';
 import { whileParsing } from './parsing.ts';
 import { findRepository, readFileText } from './repository.ts';
 import { flatten, type Row } from './rows.ts';
-import { mayHoldMatch, walk } from './tree.ts';
+import { walk } from './tree.ts';
 
 /** Argo CD's `normalize`. */
 function dnsName(text: string): string {
@@ -40,7 +40,9 @@ function pathParameters(folder: string, file: string | undefined, prefix: string
 
 /** What is excluded is not read alone either, unless it holds an Application, which may be applied by hand. */
 function leaveOut(context: ObjectContext, path: string): void {
-  const files = lstatSync(path).isDirectory() ? [...walk(path, () => true)].map((one) => join(path, one.path)) : [path];
+  const files = lstatSync(path).isDirectory()
+    ? walk(context.workspace, path).map((one) => join(path, one.path))
+    : [path];
   const holdsApplication = (file: string) =>
     /\.(?:ya?ml|json)$/i.test(file) &&
     lstatSync(file).isFile() &&
@@ -56,18 +58,24 @@ function select(context: ObjectContext, root: string, items: readonly Fields[], 
   const isHidden = (path: string) => kind === 'folders' && posix.basename(path).startsWith('.');
   const matches = (path: string) => (glob: string) =>
     kind === 'folders' ? matchesDirectory(glob, path) : matchesPathspec(posix.normalize(glob), path);
-  const enters = (path: string) =>
-    !isHidden(path) && included.some((glob) => mayHoldMatch(posix.normalize(glob), path));
+  const candidates = (glob: string) => {
+    const depth = kind === 'folders' ? glob.split('/').length : Number.POSITIVE_INFINITY;
+    const enters = (path: string) => !isHidden(path) && path.split('/').length < depth;
+    return walk(context.workspace, root, { glob: posix.normalize(glob), enters });
+  };
   checkSubmodules(context, root, root, (submodule) =>
     included.some((glob) => glob.startsWith(`${relative(root, submodule)}/`)),
   );
-  const matched = [...walk(root, enters)]
-    .filter(({ path, isFolder }) => isFolder === (kind === 'folders') && !isHidden(path))
-    .map(({ path }) => path)
-    .filter((path) => included.some(matches(path)));
+  const matched = unique(
+    included.flatMap((glob) =>
+      candidates(glob)
+        .filter(({ path, isFolder }) => isFolder === (kind === 'folders') && !isHidden(path) && matches(path)(glob))
+        .map(({ path }) => path),
+    ),
+  );
   const selected = matched.filter((path) => !excluded.some(matches(path)));
   for (const path of matched.filter((one) => excluded.some(matches(one)))) leaveOut(context, join(root, path));
-  return selected;
+  return selected.sort(compareStrings);
 }
 
 function mapsInFile(real: string): Fields[] {
@@ -92,12 +100,10 @@ export async function readGitRows(
   }
   const files = asList(settings.files).map(asMap);
   if (files.length === 0) throw new CannotRender('its git generator has no directories or files', 'give it either');
-  return select(context, root, files, 'files')
-    .sort(compareStrings)
-    .flatMap((path) => {
-      const real = pathInside(root, root, path);
-      context.reach(real);
-      const place = pathParameters(posix.dirname(path), posix.basename(path), prefix, isGo);
-      return mapsInFile(real).map((content) => ({ ...(isGo ? content : flatten(content)), ...place }));
-    });
+  return select(context, root, files, 'files').flatMap((path) => {
+    const real = pathInside(root, root, path);
+    context.reach(real);
+    const place = pathParameters(posix.dirname(path), posix.basename(path), prefix, isGo);
+    return mapsInFile(real).map((content) => ({ ...(isGo ? content : flatten(content)), ...place }));
+  });
 }

@@ -7,14 +7,10 @@ import { quote } from '../../../format.ts';
 import { helmTemplate } from '../../../helm/template.ts';
 import type { TemplateRequest } from '../../../helm/template-request.ts';
 import { parseYaml } from '../../../yaml/documents.ts';
-import { asList, type Fields, getPath } from '../../../yaml/fields.ts';
+import { asList, getPath } from '../../../yaml/fields.ts';
 import { CannotRender } from '../../cannot-render.ts';
 import type { ObjectContext } from '../../rendering.ts';
-
-export interface TemplateJob {
-  readonly text: string;
-  readonly parameters: Fields;
-}
+import type { Row } from './rows.ts';
 
 /**
  * Each text is a partial, which is given only its own parameters, and so no `.Files`. It is included and encoded,
@@ -23,8 +19,10 @@ export interface TemplateJob {
 const MAIN = `
 {{- $input := fromJson .Values.input }}
 results:
-{{- range $input.jobs }}
-- {{ include (printf "set/templates/_text%s.tpl" .text) (index $input.rows (int .row)) | b64enc | quote }}
+{{- range $row := $input.rows }}
+{{- range $text := until (int $input.texts) }}
+- {{ include (printf "set/templates/_text%d.tpl" $text) $row | b64enc | quote }}
+{{- end }}
 {{- end }}
 `;
 
@@ -76,10 +74,6 @@ function forHelm(text: string, isStrict: boolean, definitions: Set<string>): str
   return result + text.slice(done);
 }
 
-function indexOfEach<T>(items: readonly T[]): Map<T, number> {
-  return new Map([...new Set(items)].map((item, index) => [item, index]));
-}
-
 function templateFailure(error: Failure, texts: readonly string[]): Error {
   const { detail } = error.problems[0] ?? {};
   if (!detail) return error;
@@ -101,21 +95,16 @@ function writeChart(folder: string, texts: readonly string[], isStrict: boolean)
   return folder;
 }
 
-/** One run of Helm for all the jobs. `isStrict` is Go's `missingkey=error`. */
+/** For each row, what each text gives, from one run of Helm. `isStrict` is Go's `missingkey=error`. */
 export async function renderGoTemplates(
   { signal }: RunContext,
   { options, workspace }: ObjectContext,
-  jobs: readonly TemplateJob[],
+  texts: readonly string[],
+  rows: readonly Row[],
   isStrict: boolean,
-): Promise<string[]> {
-  const textIndex = indexOfEach(jobs.map(({ text }) => text));
-  const rowIndex = indexOfEach(jobs.map(({ parameters }) => parameters));
-  const texts = [...textIndex.keys()];
+): Promise<Map<string, string>[]> {
   // As one text, or Helm would drop the nulls in it.
-  const input = JSON.stringify({
-    rows: [...rowIndex.keys()],
-    jobs: jobs.map(({ text, parameters }) => ({ text: String(textIndex.get(text)), row: rowIndex.get(parameters) })),
-  });
+  const input = JSON.stringify({ rows, texts: texts.length });
   const render = () => {
     const request: TemplateRequest = {
       title: 'the templates',
@@ -130,10 +119,11 @@ export async function renderGoTemplates(
     throw error instanceof Failure ? templateFailure(error, texts) : error;
   });
   const encoded = asList(getPath(parseYaml(text, 'the rendered templates'), 'results'));
-  const results = encoded.map((result) => Buffer.from(String(result), 'base64').toString());
-  // `index` may miss a key even then.
-  const incomplete =
-    isStrict && jobs.find((job, at) => results[at]?.includes('<no value>') && !/\bindex\b/.test(job.text));
-  if (!incomplete) return results;
-  throw new CannotRender(`the template ${quote(incomplete.text)} uses a missing key`, 'give every row that parameter');
+  const resultOf = (template: string, at: number): [string, string] => {
+    const result = Buffer.from(String(encoded[at]), 'base64').toString();
+    // `index` may miss a key even then.
+    if (!isStrict || !result.includes('<no value>') || /\bindex\b/.test(template)) return [template, result];
+    throw new CannotRender(`the template ${quote(template)} uses a missing key`, 'give every row that parameter');
+  };
+  return rows.map((_, row) => new Map(texts.map((one, index) => resultOf(one, row * texts.length + index))));
 }

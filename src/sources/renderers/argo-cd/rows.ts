@@ -51,14 +51,14 @@ function meets({ key, operator, values }: Fields, labels: ReadonlyMap<string, st
   }
 }
 
-export function selectRows(rows: readonly Row[], selector: unknown): readonly Row[] {
-  if (!isMap(selector)) return rows;
+export function rowSelector(selector: unknown): (row: Row) => boolean {
+  if (!isMap(selector)) return () => true;
   const requirements = [
     ...Object.entries(asStringMap(selector.matchLabels)).map(([key, one]) => ({ key, operator: 'In', values: [one] })),
     ...asList(selector.matchExpressions).map(asMap),
   ];
-  return rows.filter((row) => {
+  return (row) => {
     const labels = new Map(Object.entries(flatten(row)));
     return requirements.every((requirement) => meets(requirement, labels));
-  });
+  };
 }

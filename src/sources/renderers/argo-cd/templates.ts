@@ -1,24 +1,38 @@
-// Fills an ApplicationSet's templates with a row of parameters, in the plain syntax or in Go's.
+// Fills an ApplicationSet's templates with rows of parameters, in the plain syntax or in Go's.
 import type { RunContext } from '../../../context.ts';
+import { giveWay } from '../../../io/cancellation.ts';
+import { LIMITS } from '../../../limits.ts';
 import { asList, type Fields, isMap } from '../../../yaml/fields.ts';
+import { CannotRender } from '../../cannot-render.ts';
 import type { ObjectContext } from '../../rendering.ts';
-import { renderGoTemplates, type TemplateJob } from './go-templates.ts';
+import { renderGoTemplates } from './go-templates.ts';
+import type { Row } from './rows.ts';
 
-/** A name that is unknown, or whose value is not text, stays as it was written. */
-function fillPlain(text: string, parameters: Fields): string {
-  const [head, ...tails] = text.split('{{');
-  const filled = tails.map((tail) => {
+/** The parts of the filled text. A name that is unknown, or whose value is not text, stays as it was written. */
+function fillPlain(text: string, row: Row): string[] {
+  const [head = '', ...tails] = text.split('{{');
+  const filled = tails.flatMap((tail) => {
     const end = tail.indexOf('}}');
-    const value = end === -1 ? undefined : parameters[tail.slice(0, end).trim()];
-    return typeof value === 'string' ? value + tail.slice(end + 2) : `{{${tail}`;
+    const value = end === -1 ? undefined : row[tail.slice(0, end).trim()];
+    return typeof value === 'string' ? [value, tail.slice(end + 2)] : ['{{', tail];
   });
-  return head + filled.join('');
+  return [head, ...filled];
+}
+
+/** Fills each key and each text on its own, so that no value can change the structure. */
+function mapTemplates(value: unknown, fill: (text: string) => string): unknown {
+  if (typeof value === 'string') return value.includes('{{') ? fill(value) : value;
+  if (Array.isArray(value)) return value.map((item) => mapTemplates(item, fill));
+  if (!isMap(value)) return value;
+  // Argo CD loses the nulls here.
+  const entries = Object.entries(value).filter(([, item]) => item !== null);
+  return Object.fromEntries(entries.map(([key, item]) => [mapTemplates(key, fill), mapTemplates(item, fill)]));
 }
 
 export class Templates {
   readonly isGo: boolean;
   private readonly isStrict: boolean;
-  private batch: { readonly jobs: TemplateJob[]; readonly results: Promise<string[]> } | undefined;
+  private filledBytes = 0;
 
   constructor(
     private readonly ctx: RunContext,
@@ -29,34 +43,35 @@ export class Templates {
     this.isStrict = asList(spec.goTemplateOptions).includes('missingkey=error');
   }
 
-  async fillText(text: string, parameters: Fields): Promise<string> {
-    if (!text.includes('{{')) return text;
-    if (!this.isGo) return fillPlain(text, parameters);
-    this.batch ??= this.newBatch();
-    const { jobs, results } = this.batch;
-    const index = jobs.push({ text, parameters }) - 1;
-    return (await results)[index] ?? '';
-  }
-
-  /** Fills each key and each text on its own, so that no value can change the structure. */
-  async fill(value: unknown, parameters: Fields): Promise<unknown> {
-    if (typeof value === 'string') return this.fillText(value, parameters);
-    if (Array.isArray(value)) return Promise.all(value.map((item) => this.fill(item, parameters)));
-    if (!isMap(value)) return value;
-    // Argo CD loses the nulls here.
-    const entries = Object.entries(value)
-      .filter(([, item]) => item !== null)
-      .map(([key, item]) => Promise.all([this.fillText(key, parameters), this.fill(item, parameters)]));
-    return Object.fromEntries(await Promise.all(entries));
-  }
-
-  /** All that is asked for in one turn of the event loop shares one run of Helm. */
-  private newBatch() {
-    const jobs: TemplateJob[] = [];
-    const results = new Promise(setImmediate).then(() => {
-      this.batch = undefined;
-      return renderGoTemplates(this.ctx, this.context, jobs, this.isStrict);
+  /** The template, filled with each of the rows. They share one run of Helm. */
+  async fill(template: unknown, rows: readonly Row[]): Promise<unknown[]> {
+    const texts = new Set<string>();
+    const unfilled = mapTemplates(template, (text) => {
+      texts.add(text);
+      return text;
     });
-    return { jobs, results };
+    this.count((JSON.stringify(unfilled) ?? '').length * rows.length);
+    if (texts.size === 0 || rows.length === 0) return rows.map(() => unfilled);
+    const rendered = this.isGo && (await renderGoTemplates(this.ctx, this.context, [...texts], rows, this.isStrict));
+    const filled: unknown[] = [];
+    for (const [index, row] of rows.entries()) {
+      await giveWay(this.ctx.signal);
+      const fillText = (text: string) => {
+        const parts = rendered ? [rendered[index]?.get(text) ?? ''] : fillPlain(text, row);
+        for (const part of parts) this.count(part.length);
+        return parts.join('');
+      };
+      filled.push(mapTemplates(template, fillText));
+    }
+    return filled;
+  }
+
+  private count(bytes: number): void {
+    this.filledBytes += bytes;
+    if (this.filledBytes <= LIMITS.inputBytes) return;
+    throw new CannotRender(
+      `its templates, filled for every row, are past the limit of ${LIMITS.inputBytes >> 20} MiB`,
+      'narrow its generators, or move large values to a file',
+    );
   }
 }

@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { compareStrings } from '../../../collections.ts';
 import { tryStat } from '../../../io/files.ts';
+import type { Workspace } from '../../workspace.ts';
 
 export interface TreeEntry {
   /** From the folder that was listed, with `/`. */
@@ -10,21 +11,40 @@ export interface TreeEntry {
   readonly isFolder: boolean;
 }
 
-/** In the order of Go's `filepath.Walk`. `enters` says which folders are looked into. */
-export function* walk(folder: string, enters: (path: string) => boolean, within = ''): Generator<TreeEntry> {
-  const entries = readdirSync(join(folder, within), { withFileTypes: true });
-  for (const entry of entries.sort((a, b) => compareStrings(a.name, b.name))) {
-    if (entry.name === '.git') continue;
-    const path = posix.join(within, entry.name);
-    // Another repository that the workflow checked out here. A submodule has a file of that name.
-    if (entry.isDirectory() && tryStat(join(folder, path, '.git'))?.isDirectory()) continue;
-    yield { path, isFolder: entry.isDirectory() };
-    if (entry.isDirectory() && enters(path)) yield* walk(folder, enters, path);
-  }
+interface Scope {
+  /** Only what may match it, going by its start, is listed. */
+  readonly glob?: string;
+  /** Which folders are looked into. */
+  readonly enters?: (path: string) => boolean;
 }
 
-/** Whether a folder may hold a match, going by the glob's start. */
-export function mayHoldMatch(glob: string, folder: string): boolean {
-  const start = glob.replace(/[*?[{\\].*/s, '');
-  return start.startsWith(`${folder}/`) || `${folder}/`.startsWith(start);
+/** Whether each entry is a folder, by name. */
+function listFolder(folder: string): Map<string, boolean> {
+  // Another repository that the workflow checked out here. A submodule has a file of that name.
+  const isRepository = (name: string) => tryStat(join(folder, name, '.git'))?.isDirectory();
+  const entries = readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.name !== '.git' && !(entry.isDirectory() && isRepository(entry.name)))
+    .sort((a, b) => compareStrings(a.name, b.name));
+  return new Map(entries.map((entry) => [entry.name, entry.isDirectory()]));
+}
+
+/**
+ * In the order of Go's `filepath.Walk`. A matrix asks once for each of its rows, so a folder is read once in a run,
+ * and a name that the glob spells out is looked up, not searched for.
+ */
+export function walk(workspace: Workspace, top: string, { glob = '*', enters = () => true }: Scope = {}): TreeEntry[] {
+  const wildcard = glob.search(/[*?[{\\]/);
+  const spelt = (wildcard === -1 ? glob.replace(/\/?$/, '/') : glob.slice(0, wildcard)).split('/');
+  const visit = (within: string, depth: number): TreeEntry[] => {
+    const listing = workspace.once(['listing', top, within], () => listFolder(join(top, within)));
+    const start = spelt[depth] ?? '';
+    const names = depth < spelt.length - 1 ? [start] : [...listing.keys()].filter((name) => name.startsWith(start));
+    return names.flatMap((name) => {
+      const isFolder = listing.get(name);
+      if (isFolder === undefined) return [];
+      const path = posix.join(within, name);
+      return [{ path, isFolder }, ...(isFolder && enters(path) ? visit(path, depth + 1) : [])];
+    });
+  };
+  return visit('', 0);
 }

@@ -14,7 +14,7 @@ import type { Expand } from './build-variables.ts';
 import { matchesValueFile } from './globs.ts';
 import { findRepository, readFileText } from './repository.ts';
 import { type Source, writtenSources } from './source.ts';
-import { mayHoldMatch, walk } from './tree.ts';
+import { walk } from './tree.ts';
 
 interface Place {
   readonly root: string;
@@ -67,7 +67,9 @@ export class HelmFiles {
     if (ADDRESS.test(written)) return { paths: this.addressesOf(this.expand(written)), isGlob: false };
     const place = await this.placeOf(written);
     const isGlob = /[*?[]/.test(place.path);
-    const paths = isGlob ? matchesOf(place) : [findInside(place.root, place.from, place.path) ?? []].flat();
+    const paths = isGlob
+      ? matchesOf(this.context, place)
+      : [findInside(place.root, place.from, place.path) ?? []].flat();
     if (paths.length > 0 || this.source.settings.ignoreMissingValueFiles === true) return { paths, isGlob };
     throw new CannotRender(
       `its values file ${quote(written)} does not exist in ${shownPath(place.from)}`,
@@ -94,11 +96,11 @@ export class HelmFiles {
 }
 
 /** A folder's files come before those of its subfolders. */
-function matchesOf({ root, from, path }: Place): string[] {
+function matchesOf({ workspace }: ObjectContext, { root, from, path }: Place): string[] {
   const glob = relative(root, resolve(from, path)).replaceAll(sep, '/');
   const sortKey = (file: string) =>
     `${posix.dirname(`top/${file}`).replace(/\/|$/g, '\u0001')}\0${posix.basename(file)}`;
-  return [...walk(root, (folder) => mayHoldMatch(glob, folder))]
+  return walk(workspace, root, { glob })
     .filter((entry) => !entry.isFolder && matchesValueFile(glob, entry.path))
     .sort((a, b) => compareStrings(sortKey(a.path), sortKey(b.path)))
     .map((entry) => pathInside(root, root, entry.path));
