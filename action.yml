@@ -81,6 +81,7 @@ inputs:
       docker.io/library/busybox:1.37.0-musl, by digest.
   kubeconfig:
     description: 'A kubeconfig''s path, or its content, plain or base64. Default: as kubectl.'
+    default: auto
   context:
     description: 'The kubeconfig context. Default: as kubectl.'
   namespace:

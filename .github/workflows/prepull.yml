@@ -336,7 +336,7 @@ jobs:
           image-pull-secrets: ${{ inputs.image-pull-secrets }}
           pod-overrides: ${{ inputs.pod-overrides }}
           helper-image: ${{ inputs.helper-image }}
-          kubeconfig: ${{ secrets.kubeconfig || inputs.kubeconfig }}
+          kubeconfig: ${{ secrets.kubeconfig || inputs.kubeconfig || 'auto' }}
           context: ${{ inputs.context }}
           namespace: ${{ inputs.namespace }}
           workload-namespaces: ${{ inputs.workload-namespaces }}

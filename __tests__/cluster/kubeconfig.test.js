@@ -89,3 +89,11 @@ test('a folded token is masked in a kubeconfig that cannot be parsed', () => {
 
   expect(masked).toEqual(['CANARY-first']);
 });
+
+test('a connection names its context and namespace', async () => {
+  const ctx = testContext();
+  const given = kubeconfig({ cluster: { server: 'https://127.0.0.1:1' }, namespace: 'shop' });
+  await connect(ctx, { kubeconfig: JSON.stringify(given), apiWait: 3 });
+
+  expect(ctx.lines).toEqual(['Using the context one, namespace shop']);
+});

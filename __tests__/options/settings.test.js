@@ -122,3 +122,11 @@ test.for([
 test('a value that is near no choice gets no guess', async () => {
   expectRefused(await plan({ images: 'a:1', gate: 'always' }), /checksum, chart, nodes, off[\s\S]*one of those/);
 });
+
+test("the action refuses a kubeconfig that is given but empty, where it would fall back on the runner's own", () => {
+  const inputs = (kubeconfig, more) => readInputs({ INPUT_IMAGES: 'a', INPUT_KUBECONFIG: kubeconfig, ...more });
+
+  for (const empty of ['', ' \n']) expect(fixOf(inputs(empty))).toContain("the secret's name");
+  expect(read(inputs('auto')).kubeconfig).toBeUndefined();
+  expect(read(inputs('', { INPUT_MODE: 'plan', INPUT_OFFLINE: 'true' })).offline).toBe(true);
+});

@@ -25,7 +25,7 @@ describe('the reusable workflow', () => {
 
   test('passes on every input and output of the action, and may only read', () => {
     const { with: passed } = job.steps.at(-1);
-    for (const name of Object.keys(action.inputs)) expect(passed[name]).toContain(`inputs.${name} }}`);
+    for (const name of Object.keys(action.inputs)) expect(passed[name]).toContain(`inputs.${name} `);
     expect(Object.keys(reusable.on.workflow_call.outputs)).toEqual(Object.keys(action.outputs));
     expect([reusable.permissions, job.permissions]).toEqual([{ contents: 'read' }, undefined]);
   });

@@ -1,9 +1,8 @@
-import { existsSync, linkSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readArguments } from '../../src/options/argv.ts';
 import { repeatedOptionWarnings } from '../../src/options/settings.ts';
-import { checkReportIsNoInput } from '../../src/run/report-guard.ts';
 import { kubeconfig, useCommands } from '../command.js';
 import { file, folder, HUB_CHART, plan, pod, running } from '../support.js';
 
@@ -11,70 +10,39 @@ const start = useCommands();
 const APP = pod(running('app:1'));
 
 describe('a report', () => {
+  const REPORT = '{"format": 1, "result": "CANARY"}';
   function project() {
-    const root = folder({
-      'app.yaml': APP,
-      'my values.yaml': { a: 1 },
-      'empty.yaml': '',
-      'notes.json': 'notes',
-      'other.yaml': { a: 1 },
-      token: 'secret',
-      config: kubeconfig({ user: { tokenFile: 'token' } }),
-      'deploy/app.json': JSON.stringify(APP),
-      'deploy/old-report.json': '{"format": 1, "result": "pulled"}',
-      'deploy/touched.json': '',
-      'deploy/log.txt': 'log',
-      'chart/templates/app.yaml': APP,
-      'overlay/kustomization.yaml': { resources: ['../app.yaml'] },
-    });
-    symlinkSync('app.yaml', join(root, 'link'));
-    linkSync(join(root, 'app.yaml'), join(root, 'hard'));
-    symlinkSync('../my values.yaml', join(root, 'deploy/linked.yaml'));
-    return root;
+    const outside = folder({ 'report.json': REPORT, empty: '' });
+    const cwd = folder({ 'app.yaml': APP, 'notes.json': '{}', 'old.json': REPORT, 'touched.json': '' });
+    const links = { link: 'report.json', hollow: 'empty', dangling: 'new', out: '.' };
+    for (const [name, target] of Object.entries(links)) symlinkSync(join(outside, target), join(cwd, name));
+    const contents = (root, names = readdirSync(root)) => names.map((name) => readFileSync(join(root, name), 'utf8'));
+    return { cwd, state: () => [contents(outside), contents(cwd, ['app.yaml', 'notes.json'])] };
   }
-  const check = (report, option, value) => {
-    const root = project();
-    return checkReportIsNoInput(join(root, report), new Map([[option, [value.replace('@', `${root}/`)]]]));
-  };
+  const reportTo = (path, cwd) => start(`$CLI plan --offline --manifests app.yaml --report ${path} | cat`, { cwd });
 
-  test.for([
-    ['app.yaml', 'manifests', '@deploy/../app.yaml'],
-    ['link', 'manifests', '@app.yaml'],
-    ['hard', 'manifests', '@link'],
-    ['app.yaml', 'manifests', '@a*.yaml'],
-    ['deploy/app.json', 'manifests', '@deploy'],
-    ['deploy/app.json', 'manifests', '@dep*'],
-    ['my values.yaml', 'manifests', '@deploy'],
-    ['app.yaml', 'manifests', '@overlay'],
-    ['empty.yaml', 'values', '@empty.yaml'],
-    ['chart/templates/app.yaml', 'chart', '@chart'],
-    ['my values.yaml', 'helm-args', "--wait -f '@my values.yaml'"],
-    ['token', 'helm-args', '--set-file=a.b=@token,c=d'],
-    ['config', 'kubeconfig', '@config'],
-    ['token', 'kubeconfig', '@config'],
-  ])('at %s is refused with %s %s', async ([report, option, value]) => {
-    await expect(check(report, option, value)).rejects.toThrow(new RegExp(`would overwrite .*${option}`));
+  test.for(['app.yaml', 'notes.json', 'notes.json --typo', 'link', 'hollow', 'dangling', 'out/report.json', 'out/a/b'])(
+    'at %s is refused, and changes nothing',
+    async (path) => {
+      const { cwd, state } = project();
+      const before = state();
+
+      expect((await reportTo(path, cwd)).stderr).toMatch(/report: .*(would overwrite|leads outside).*bad-input/s);
+      expect(state()).toEqual(before);
+    },
+  );
+
+  test.for(['old.json', 'touched.json', 'new/report.json'])('may be written to %s, and again', async (path) => {
+    const { cwd } = project();
+    await reportTo(`${path} --typo`, cwd);
+    await reportTo(path, cwd);
+
+    expect(JSON.parse(readFileSync(join(cwd, path), 'utf8')).result).toBe('planned');
   });
 
-  test.for(['notes.json', 'other.yaml', 'deploy/old-report.json', 'deploy/touched.json', 'deploy/log.txt', 'new.json'])(
-    'may replace %s',
-    async (report) => {
-      await expect(check(report, 'manifests', '@deploy')).resolves.toBeUndefined();
-    },
-  );
-
-  test.for(['--manifests app.yaml', '--manifests app.yaml --typo', '--manifests - <app.yaml'])(
-    'leaves the input of %s as it was',
-    async (flags) => {
-      const cwd = project();
-      const before = readFileSync(join(cwd, 'app.yaml'), 'utf8');
-
-      const run = await start(`$CLI plan --offline --report link ${flags}`, { cwd });
-
-      expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining('would overwrite') });
-      expect(readFileSync(join(cwd, 'app.yaml'), 'utf8')).toBe(before);
-    },
-  );
+  test.for(['-', '/dev/stdout'])('may go to %s', async (path) => {
+    expect((await reportTo(path, project().cwd)).stdout).toContain('"result": "planned"');
+  });
 });
 
 test

@@ -2,7 +2,7 @@ import { dump } from 'js-yaml';
 
 export const NOTICE = 'Generated from src/options/table.ts by `npm run generate`.';
 
-/** No input has a default of its own: an empty one is unset, and the table supplies the default. */
+/** An empty input is unset, and the table supplies the default. Only an empty kubeconfig is refused. */
 export function describeInput({ kind, help, fallback }) {
   return [help, kind === 'list' && 'One a line.', fallback && `Default: ${fallback}.`].filter(Boolean).join(' ');
 }
@@ -16,7 +16,10 @@ export function actionFile({ OPTIONS, OUTPUTS }) {
     name: 'kube-prepull',
     description: "Pulls a deploy's images onto the Kubernetes nodes that will run them, unless they have not changed.",
     branding: { icon: 'download-cloud', color: 'blue' },
-    inputs: mapValues(OPTIONS, (option) => ({ description: describeInput(option) })),
+    inputs: mapValues(OPTIONS, (option, name) => ({
+      description: describeInput(option),
+      ...(name === 'kubeconfig' && { default: 'auto' }),
+    })),
     outputs: mapValues(Object.entries(OUTPUTS), ({ help }) => ({ description: help })),
     runs: { using: 'node24', main: 'dist/action.js', post: 'dist/post.js' },
   };

@@ -99,7 +99,7 @@ function steps(OPTIONS) {
       with: {
         ...mapValues(OPTIONS, (_, name) => expression(`inputs.${name}`)),
         values: `${expression('inputs.values')}\n${expression('steps.values.outputs.file')}\n`,
-        kubeconfig: expression('secrets.kubeconfig || inputs.kubeconfig'),
+        kubeconfig: expression("secrets.kubeconfig || inputs.kubeconfig || 'auto'"),
       },
     },
   ];

@@ -63,6 +63,10 @@ export async function connect({ log, signal }: RunContext, options: ConnectionOp
     namespace: options.namespace ?? found?.namespace ?? 'default',
   };
   const credentials = new Credentials(kubeContext, options.apiWait, log.mask);
+  const named = found?.name ? `the context ${found.name}` : "this pod's own cluster";
+  log.info(
+    `Using ${options.overrides?.cluster.server ? credentials.server.host : named}, namespace ${kubeContext.namespace}`,
+  );
   return { cluster: new Cluster(new Transport(credentials, options.apiWait)), namespace: kubeContext.namespace };
 }
 

@@ -5,12 +5,14 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { badInput } from '../errors.ts';
 import { formatList, quote, suggestChoice } from '../format.ts';
-import { decode, readInput, tryStat } from '../io/files.ts';
+import { decode, readInput } from '../io/files.ts';
 import { parseYaml } from '../yaml/documents.ts';
 import { asList, asMap, asString, type Fields, getPath, isMap } from '../yaml/fields.ts';
 
 /** The cluster and user of one context, in kubeconfig's own field names, with absolute paths. */
 export interface KubeContext {
+  /** Undefined for a pod's own ServiceAccount. */
+  readonly name?: string;
   readonly cluster: Fields;
   readonly user: Fields;
   readonly namespace: string | undefined;
@@ -120,31 +122,11 @@ export async function findKubeContext(
   if (!name || files.length === 0) return name ? undefined : inCluster(env);
   const { cluster, user, namespace } = entry(files, 'context', name);
   return {
+    name,
     cluster: entry(files, 'cluster', String(cluster)),
     user: user ? entry(files, 'user', String(user)) : {},
     namespace: asString(namespace),
   };
-}
-
-/** The kubeconfig's own files, and those that they name. A pipe is not opened, and a broken file names nothing. */
-export function kubeconfigPaths(input: string | undefined, env: NodeJS.ProcessEnv): string[] {
-  const named = (read: () => string, folder: string): string[] => {
-    try {
-      const { clusters, users } = parse(read(), 'kubeconfig', folder).config;
-      const entries = [...asList(clusters), ...asList(users)].map(
-        (one) => getPath(one, 'cluster') ?? getPath(one, 'user'),
-      );
-      const paths = entries.flatMap((fields) => PATH_FIELDS.flatMap((field) => asString(getPath(fields, field)) ?? []));
-      return paths.map((path) => resolve(folder, path));
-    } catch {
-      return [];
-    }
-  };
-  const content = input && kubeconfigContent(input);
-  if (content) return named(() => content, '.');
-  return existingPaths(input, env)
-    .filter((path) => tryStat(path)?.isFile())
-    .flatMap((path) => [path, ...named(() => decode(readFileSync(path)), dirname(path))]);
 }
 
 /** The texts in a kubeconfig that let their holder in. */

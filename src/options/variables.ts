@@ -1,5 +1,6 @@
 // Reads options from the environment: the action's inputs, and the Helm stand-in's variables.
 import leven from 'leven';
+import { badInput } from '../errors.ts';
 import { nearChoice } from '../format.ts';
 import { type GivenOptions, unknownOption } from './settings.ts';
 import { OPTIONS } from './table.ts';
@@ -38,7 +39,14 @@ function isMistypedOption(input: string): boolean {
 export function readInputs(env: NodeJS.ProcessEnv): GivenOptions {
   const { given, unknown } = readPrefixed(env, 'INPUT_');
   const typo = unknown.find(isMistypedOption);
-  return { given, mistake: typo === undefined ? undefined : unknownOption(typo, String) };
+  if (typo !== undefined) return { given, mistake: unknownOption(typo, String) };
+  // The runner sets every input, so only action.yml's default tells one that is left out from a secret that is missing.
+  const kubeconfig = env.INPUT_KUBECONFIG?.trim();
+  if (kubeconfig === 'auto') given.delete('kubeconfig');
+  const needsNoCluster = /true/i.test(env.INPUT_OFFLINE ?? '') || /rbac/i.test(env.INPUT_MODE ?? '');
+  if (kubeconfig !== '' || needsNoCluster) return { given, mistake: undefined };
+  const fix = "check the secret's name, and that this job may read it; for the runner's own kubeconfig, write auto";
+  return { given, mistake: badInput('kubeconfig is given, but empty', fix) };
 }
 
 export function variableFor(name: string): string {

@@ -83,7 +83,6 @@ export async function beforeHelm(
   let settings: Settings | undefined;
   const { exitCode } = await execute(modes, {
     settings: () => readSettings(given, mistake),
-    given: new Map([...given, ['helm-args', [...(given.get('helm-args') ?? []), ...flagWords(deploy.flags)]]]),
     async complete(run) {
       settings = run.settings;
       const call = { ...deploy, flags: await streams.copyPipes(deploy.flags, run.signal) };

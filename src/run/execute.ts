@@ -6,7 +6,6 @@ import { maskKubeconfig } from '../cluster/connect.ts';
 import { Failure, messageOf, type Problem } from '../errors.ts';
 import { formatDuration } from '../format.ts';
 import { withCancellation } from '../io/cancellation.ts';
-import { tryStat } from '../io/files.ts';
 import { StandardOutput } from '../io/output.ts';
 import { STOP_SIGNALS } from '../io/process.ts';
 import { stackFrames } from '../io/stack-trace.ts';
@@ -92,10 +91,7 @@ export async function execute(
     for (const problem of found.slice(0, MAX_PROBLEMS)) reporter[level](problemLines(problem).map(log.redact));
   };
   try {
-    if (reportPath && reportPath !== '-') {
-      if (tryStat(reportPath)) await (await import('./report-guard.ts')).checkReportIsNoInput(reportPath, given);
-      reserveReport(reportPath);
-    }
+    if (reportPath && reportPath !== '-') reserveReport(reportPath);
     reportFile = reportPath;
     const settings = read();
     deadline = now() + settings.timeout;

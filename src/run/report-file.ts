@@ -1,11 +1,12 @@
 // Writes the JSON report to its file or pipe.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { RunContext } from '../context.ts';
 import { badInput, Failure } from '../errors.ts';
 import { quote } from '../format.ts';
 import { abortAfterGrace, withCancellation } from '../io/cancellation.ts';
 import { systemReason, tryStat } from '../io/files.ts';
+import { confinePath } from '../io/paths.ts';
 import { writePipe } from '../io/pipes.ts';
 import { EMPTY_REPORT, type Report, reportJson } from '../report/report.ts';
 
@@ -32,10 +33,28 @@ function isPipe(path: string): boolean {
   return tryStat(path)?.isFIFO() ?? false;
 }
 
+/** An empty file, as `mktemp` leaves, is no loss either. A link may be a stranger's, and lead anywhere. */
+function isReplaceable(path: string): boolean {
+  try {
+    const stats = lstatSync(path);
+    if (!stats.isFile()) return !stats.isSymbolicLink();
+    return stats.size === 0 || /^\{\s*"format": ?\d+,\s*"result":/.test(readFileSync(path).toString('utf8', 0, 100));
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).syscall === 'lstat';
+  }
+}
+
 /** Finds out before the pull whether the path can be written, and leaves a true report even if the run is killed. */
 export function reserveReport(path: string): void {
-  const isStream = /^\/(?:dev|proc)\//.test(path) || isPipe(path);
-  if (!isStream) writeFile(path, { ...EMPTY_REPORT, reason: 'the run did not finish' });
+  if (/^\/(?:dev|proc)\/(?!shm\/)/.test(path)) return;
+  confinePath('report', dirname(path));
+  if (!isReplaceable(path)) {
+    throw badInput(
+      `report: ${quote(path)} would overwrite a link, or a file that is not a report`,
+      'name another file for the report, or delete that one first',
+    );
+  }
+  if (!isPipe(path)) writeFile(path, { ...EMPTY_REPORT, reason: 'the run did not finish' });
 }
 
 /** A pipe's reader is waited for until the run's deadline. */

@@ -76,15 +76,6 @@ export function checkSourceFolders({ sources }: SourceOptions): void {
   for (const source of sources) realFolder(source);
 }
 
-/** The folder that a path of `manifests` may not lead out of. `named` is the folder that the option names. */
-export function rootAround(named: string, options: SourceOptions): string {
-  const written = resolve(named);
-  const real = realPathOf(written) ?? written;
-  const repository = options.checkout ? undefined : repositoryOf(written);
-  const roots = [repository ?? checkoutRoot(options), ...options.sources.map(realFolder)];
-  return roots.find((root) => isInside(root, written) || isInside(root, real)) ?? real;
-}
-
 function isCheckedOut(pinned: string, { commit, tags }: Checkout): boolean {
   if (/[*^~<>|]|\.x\b/.test(pinned)) return tags.length > 0;
   return tags.includes(pinned) || (/^[0-9a-f]{7,}$/i.test(pinned) && !!commit?.startsWith(pinned.toLowerCase()));

@@ -1,37 +1,45 @@
 // Resolves the paths that a repository's files name, and lets no path or link lead out of its source's folder.
-import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { readdirSync, statSync } from 'node:fs';
+import { join, parse, resolve } from 'node:path';
 import { quote } from '../format.ts';
+import { flagValues, readHelmArguments } from '../helm/flags.ts';
+import { confinePath, isInCheckout, isInside, realPathOf, shownPath } from '../io/paths.ts';
 import { CannotRender } from './cannot-render.ts';
+import type { SourceOptions } from './options.ts';
 
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
-}
-
-/** Undefined where there is nothing, or a link to nothing. */
-export function realPathOf(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
-}
+export { isInside, realPathOf, shownPath };
 
 export function isFolder(path: string): boolean {
   return statSync(path).isDirectory();
 }
 
-/** A path as messages show it. */
-export function shownPath(path: string): string {
-  return isInside(process.cwd(), path) ? relative(process.cwd(), path) || '.' : path;
+/** The folder that nothing at `path` may lead out of: its checkout, or else `folder`, which `option` names. */
+export function rootAround(option: string, path: string, options: SourceOptions, folder = path): string {
+  if (options.followsLinks) return parse(resolve(path)).root;
+  const real = (one: string) => realPathOf(one) ?? resolve(one);
+  const tops = [options.checkout?.root ?? [], options.sources.map((source) => source.folder)].flat().map(real);
+  return confinePath(option, path, tops) ?? confinePath(option, path, [real(folder)]) ?? real(folder);
+}
+
+/** Refuses each path among the options that a link leads out of its checkout. */
+export function confineOptions(options: SourceOptions): void {
+  const { flags } = readHelmArguments(options.helmArgs);
+  const items = (name: string) => flagValues(flags, name).flatMap((value) => value.split(','));
+  const named = {
+    manifests: options.manifests,
+    values: options.chart?.values ?? [],
+    helmfile: options.helmfile ? [options.helmfile] : [],
+    source: options.sources.map(({ folder }) => folder),
+    'helm-args': [...items('values'), ...items('set-file').map((pair) => pair.replace(/^[^=]*=/, ''))],
+  };
+  for (const [option, paths] of Object.entries(named)) for (const path of paths) rootAround(option, path, options);
 }
 
 /** The real path of `path`, which starts at the folder `from`. Undefined if it is missing. `root` is a real path. */
 export function findInside(root: string, from: string, path: string): string | undefined {
   const written = resolve(from, path);
   const real = isInside(root, written) ? realPathOf(written) : written;
-  if (real === undefined || isInside(root, real)) return real;
+  if (real === undefined || isInCheckout(root, real)) return real;
   throw new CannotRender(
     `${quote(path)} in ${shownPath(from)} leads outside its source's folder, ${shownPath(root)}`,
     'keep every path and link inside the repository, or name its top folder with source',

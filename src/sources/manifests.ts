@@ -4,8 +4,7 @@ import type { RunContext } from '../context.ts';
 import { badInput } from '../errors.ts';
 import { decode, inputTooLarge, readInput, tryStat } from '../io/files.ts';
 import { LIMITS } from '../limits.ts';
-import { rootAround } from './checkout.ts';
-import { realPathOf } from './confine.ts';
+import { realPathOf, rootAround } from './confine.ts';
 import { declaresComponent, KUSTOMIZATION_FILES } from './kustomize/file.ts';
 import { findManifestPaths } from './manifest-paths.ts';
 import { parseObjects } from './objects.ts';
@@ -40,16 +39,20 @@ export async function loadManifestFiles(
   const files: ManifestFile[] = [];
   const roots = new Map<string, string>();
   for (const { name, foundIn } of found) {
+    const named = foundIn ?? dirname(name);
+    const root = () => {
+      const known = roots.get(named) ?? rootAround('manifests', named, options);
+      roots.set(named, known);
+      return known;
+    };
+    // Only a file that a link leads to can be elsewhere than it seems.
+    if (foundIn !== undefined && realPathOf(name) !== resolve(name)) {
+      rootAround('manifests', name, options, foundIn);
+    }
     const text = decode(await readInput(name, 'manifests', signal));
     if (name === '-' && !text.trim()) {
       throw badInput('manifests: standard input is empty', 'check that the command before the pipe worked');
     }
-    const named = foundIn ?? dirname(name);
-    const root = () => {
-      const known = roots.get(named) ?? rootAround(named, options);
-      roots.set(named, known);
-      return known;
-    };
     const path = join(realPathOf(dirname(name)) ?? resolve(dirname(name)), basename(name));
     files.push({
       name: name === '-' ? 'standard input' : name,

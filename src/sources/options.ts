@@ -51,6 +51,8 @@ export interface SourceOptions {
   readonly checkout: Checkout | undefined;
   /** Told of each source in a folder of its own that is pinned to something other than what is checked out there. */
   readonly onOtherPin?: (source: string, pinned: string) => void;
+  /** Set where the real Helm is about to be given the same files, so that confining their links protects nothing. */
+  readonly followsLinks?: boolean | undefined;
   readonly ignoreKinds: readonly string[];
   readonly imagePaths: readonly ImagePath[];
   readonly onUnread: OnUnread;

@@ -5,7 +5,7 @@ import type { Logger } from '../context.ts';
 import { badInput, Failure } from '../errors.ts';
 import { formatList } from '../format.ts';
 import { CannotRender } from './cannot-render.ts';
-import { isInside, realPathOf, shownPath } from './confine.ts';
+import { realPathOf, shownPath } from './confine.ts';
 import type { Manifest } from './extraction.ts';
 import { isIgnored } from './ignored.ts';
 import { gatherKustomization } from './kustomize/copy.ts';
@@ -95,14 +95,6 @@ function namedBy(file: ManifestFile): { folders: string[]; files: string[]; isBr
   }
 }
 
-function checkInside(file: ManifestFile): void {
-  if (file.foundIn === undefined || isInside(file.root(), realPathOf(file.path) ?? file.path)) return;
-  throw badInput(
-    `manifests: ${file.name} is a link that leads outside ${shownPath(file.root())}`,
-    'keep every link inside the repository',
-  );
-}
-
 /** A repository holds many YAML and JSON files that have nothing to do with Kubernetes, and some speak of a `kind`. */
 function isManifest(file: ManifestFile): boolean {
   if (!/\bkind\b/.test(file.text) || !/\bapiVersion\b/.test(file.text)) return false;
@@ -114,7 +106,6 @@ function isManifest(file: ManifestFile): boolean {
 function asUnlisted(file: ManifestFile, kustomizations: readonly ManifestFile[]): ManifestFile[] {
   const above = kustomizations.filter(({ path }) => file.path.startsWith(dirname(path) + sep));
   const role = roleOfUnlisted(file, above);
-  if (role === 'application') checkInside(file);
   return role ? [{ ...file, unlisted: role, isSurveyed: role === 'application' }] : [];
 }
 
@@ -163,7 +154,6 @@ export function standaloneFiles(files: readonly ManifestFile[], buildsFolders: b
     if (isBuilt(file)) return owner === undefined || owner === dirname(file.path);
     return owner === undefined && (file.foundIn === undefined || isManifest(file));
   });
-  for (const file of candidates) checkInside(file);
 
   const named = new Map(candidates.filter(isBuilt).map((file) => [file, namedBy(file)]));
   const usedFiles = new Set([...named.values()].flatMap((one) => one.files));

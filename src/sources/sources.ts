@@ -22,6 +22,7 @@ export function hasObjectSources(options: SourceOptions): boolean {
 /** The readers and renderers are most of the code. `images` alone needs none, and they load while Helm is busy. */
 async function readObjects(ctx: RunContext, options: SourceOptions): Promise<Extraction> {
   if (!hasObjectSources(options)) return mergeExtractions([]);
+  (await import('./confine.ts')).confineOptions(options);
   const { renderChartOption } = await import('./chart-option.ts');
   const chart = renderChartOption(ctx, options);
   // Its error is told in its turn, after those of the manifests.
