@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ANYWHERE } from '../../src/plan/placement.ts';
 import { OUTPUTS } from '../../src/report/outputs.ts';
-import { EMPTY_REPORT } from '../../src/report/report.ts';
+import { EMPTY_REPORT, reportJson } from '../../src/report/report.ts';
 import { jobSummary } from '../../src/report/summary.ts';
 import { warmthLines } from '../../src/report/warmth.ts';
 
@@ -13,7 +13,7 @@ const group = (refs, nodes) => ({
 
 function node(name, pool, missing = [], unknown = []) {
   const isWarm = missing.length + unknown.length === 0;
-  return { name, pool, missing, unknown, state: isWarm ? 'ready' : 'pending', reason: isWarm ? null : 'a doubt' };
+  return { name, pool, missing, unknown, state: isWarm ? 'ready' : 'pending', whyUnknown: 'a doubt' };
 }
 
 const cold = (groups, nodes) => ({ ...EMPTY_REPORT, result: 'cold', changed: false, pullers: [], groups, nodes });
@@ -53,6 +53,20 @@ test('5000 nodes in 40 pools and 200 images fit on a screen, and the one cold no
   expect(lines[5]).toMatch(/^r.test\/app:199 +missing on 1 .* held$/);
   expect(lines).toContain('and 175 more images, none missing or unknown');
   expect(jobSummary(report).length).toBeLessThan(30_000);
+});
+
+test('past 50,000 names the longest lists of the file are cut, and say by how much', () => {
+  const refs = Array.from({ length: 1000 }, (_, n) => `r.test/app:${n}`);
+  const nodes = Array.from({ length: 5000 }, (_, n) => node(`n${n}`, 'all', n === 0 ? refs.slice(0, 3) : refs));
+  const report = cold([group(refs, nodes)], nodes);
+
+  const written = JSON.parse(reportJson(report));
+
+  expect(written.truncated).toBe(true);
+  expect(written.nodes[0]).toEqual(nodes[0]);
+  expect(written.nodes[1]).toMatchObject({ missing: refs.slice(0, 10), omitted: { missing: 990 } });
+  expect(written.groups).toEqual(report.groups);
+  expect(JSON.parse(reportJson({ ...report, nodes: nodes.slice(0, 50) })).truncated).toBe(false);
 });
 
 test("a pool's, a node's and a puller's name stay text in the summary", () => {

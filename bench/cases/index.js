@@ -7,7 +7,7 @@ import { manyImages } from './many-images.js';
 import { oneChanged } from './one-changed.js';
 import { oneOfMany } from './one-of-many.js';
 import { parallelPulls, serialPulls } from './parallel-pulls.js';
-import { scaleReplayed, scaleSimulated } from './scale.js';
+import { scaleReplayed, scaleSimulated, scaleStatus } from './scale.js';
 import { seedNodes } from './seed-nodes.js';
 import { unchangedChart, unchangedImages } from './unchanged.js';
 
@@ -17,6 +17,7 @@ export const CASES = [
   gitops,
   applicationSet,
   scaleReplayed,
+  scaleStatus,
   unchangedImages,
   unchangedChart,
   oneChanged,

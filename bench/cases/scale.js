@@ -45,6 +45,24 @@ export const scaleReplayed = {
   },
 };
 
+async function coldStatus(nodes) {
+  const [server, images] = [await replayServer(nodes), range(1000).map((n) => `registry.test/bench/cold-${n}:1`)];
+  const options = { mode: 'status', images, kubeconfig: server.kubeconfig };
+  const usage = await runAction(options, { result: 'cold', images }).finally(server.close);
+  return { nodes, ...usage, ...tally(server.requests) };
+}
+
+export const scaleStatus = {
+  name: 'scale-status',
+  about: 'mode status for 1,000 images, on 1,000 and 5,000 replayed nodes that hold none',
+  needsLab: false,
+  runs: 1,
+  async measure({ runs }) {
+    const withNodes = (nodes) => medians(runs, () => coldStatus(nodes));
+    return scaleRows('status of 1,000 images', await withNodes(1000), await withNodes(5000));
+  },
+};
+
 export const scaleSimulated = {
   name: 'scale-simulated',
   about: '100 and 1,000 simulated nodes on the real API server',

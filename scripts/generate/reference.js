@@ -15,7 +15,7 @@ const REPORT_FIELDS = {
   admission:
     "What the dry run of the workloads' pods showed. Each of `changes` has `from`, the images `added`, those `rewritten` (`image`, `to`), a new `placement`, more `pullSecrets` and a new `runtimeClass`. `unasked` (`from`, `reason`) are taken as written. Null where nothing was asked, as in a skip.",
   nodes:
-    '`name`, `state` (`ready`, `excused`, `failed` or `pending`), `reason`, `seconds`, and the references that it has not shown: `missing` if it lacks them, `unknown` if it may hold them. An excused node that does not count has `exempt`: `gone` or `virtual`. Mode `status` adds `pool`.',
+    '`name`, `state` (`ready`, `excused`, `failed` or `pending`), `reason`, `seconds`, and the references that it has not shown: `missing` if it lacks them, `unknown` if it may hold them. An excused node that does not count has `exempt`: `gone` or `virtual`. Mode `status` adds `pool`, and `whyUnknown` where something is.',
   record:
     'In mode `status`, the `checksum` of the record and whether it is `complete`. Otherwise, or if there is none, null.',
   pullers:
@@ -23,6 +23,8 @@ const REPORT_FIELDS = {
   diff: 'With `base`, the references that are `added`, `removed` or `moved` to other nodes. Otherwise null.',
   problems: '`cause`, `image`, `from`, `nodes`, `message`, `fix`.',
   warnings: 'The warnings, as texts.',
+  truncated:
+    "Whether lists were cut: past 50,000 names in all the nodes' `missing` and `unknown`, or in all the groups' `nodes`, the longest are shortened. Such an entry has `omitted`, with the number left off each list. Outputs and the summary count everything.",
   seconds: 'How long the run took.',
   phases: 'The `name` and `seconds` of each phase of the run, in order.',
 };

@@ -7,6 +7,7 @@ import type { LeftOut } from '../plan/need.ts';
 import type { Placement } from '../plan/placement.ts';
 import type { NodeResult } from '../status/results.ts';
 import type { PullerSummary } from '../status/warmth/traces.ts';
+import { withListsCut } from './cut.ts';
 
 export interface ReportImage {
   readonly ref: string;
@@ -61,6 +62,8 @@ export interface Report {
   readonly pullers: readonly PullerSummary[] | null;
   readonly problems: readonly ReportProblem[];
   readonly warnings: readonly string[];
+  /** Set as the file is written. */
+  readonly truncated: boolean;
   readonly seconds: number;
   readonly phases: readonly ReportPhase[];
 }
@@ -82,6 +85,7 @@ export const EMPTY_REPORT: Report = {
   pullers: null,
   problems: [],
   warnings: [],
+  truncated: false,
   seconds: 0,
   phases: [],
 };
@@ -98,7 +102,7 @@ export function reportImages(report: Report): ReportImage[] {
 
 /** Every text is made plain, as a report is often printed in a log. */
 export function reportJson(report: Report): string {
-  return `${JSON.stringify(report, (_, value) => (typeof value === 'string' ? sanitize(value) : value), 2)}\n`;
+  return `${JSON.stringify(withListsCut(report), (_, value) => (typeof value === 'string' ? sanitize(value) : value), 2)}\n`;
 }
 
 /** A virtual node is named in the report, and never waited for. */

@@ -77,7 +77,11 @@ export class Secrets {
   hideInData<T>(data: T): T {
     const visit = (value: unknown, secrets: ReadonlySet<string>): unknown => {
       if (typeof value === 'string') return hide(value, secrets);
-      if (Array.isArray(value)) return value.map((item) => visit(item, secrets));
+      if (Array.isArray(value)) {
+        // A list for each of 5,000 nodes is too much to hold twice.
+        const items = value.map((item) => visit(item, secrets));
+        return items.every((item, index) => item === value[index]) ? value : items;
+      }
       if (typeof value !== 'object' || value === null) return value;
       return Object.fromEntries(Object.entries(value).map(([key, item]) => visitField(key, item, secrets)));
     };

@@ -74,8 +74,7 @@ export function warmthTable(report: Report): WarmthTable {
     .sort((a, b) => b.missing - a.missing || b.unknown - a.unknown);
   const rest = rows.splice(MAX_ROWS);
   const cold = rest.filter(({ missing, unknown }) => missing + unknown > 0).length;
-  const remark =
-    cold > 0 ? `${cold} of them missing or unknown somewhere; the report has them all` : 'none missing or unknown';
+  const remark = cold > 0 ? `${cold} of them missing or unknown somewhere` : 'none missing or unknown';
   return {
     pools: pools.map(([name, nodes]) => ({ name, nodes: nodes.length })),
     rows,
@@ -117,10 +116,9 @@ export function coldNodeLines({ nodes }: Report): string[] {
     const shown = refs.slice(0, 2).map((ref) => shortReference(ref, REF_WIDTH));
     return formatList([...shown, ...refs.slice(2)], 2);
   };
-  const describe = ({ missing, unknown, reason }: NodeResult) => {
-    const why = reason?.replace(/^it lacks [^;]*; /, '');
+  const describe = ({ missing, unknown, whyUnknown }: NodeResult) => {
     const lacks = missing.length > 0 ? [`missing ${short(missing)}`] : [];
-    return [...lacks, ...(unknown.length > 0 ? [`unknown ${short(unknown)} (${why})`] : [])].join('; ');
+    return [...lacks, ...(unknown.length > 0 ? [`unknown ${short(unknown)} (${whyUnknown})`] : [])].join('; ');
   };
   const alike = [...groupBy(nodes.filter(isCold), describe)].sort(([, a], [, b]) => b.length - a.length);
   return limited(alike.map(([what, own]) => `${formatList(own.map(({ name }) => name))}: ${what}`));

@@ -17,6 +17,8 @@ export interface NodeResult {
   readonly unknown: readonly string[];
   /** Only in mode status. Null if no known label names it. */
   readonly pool?: string | null;
+  /** Only in mode status, where `unknown` has any. */
+  readonly whyUnknown?: string;
   /** On an excused node that no later run could warm. */
   readonly exempt?: Exemption;
 }

@@ -109,11 +109,11 @@ function presenceOf(all: Evidence, own: NodeEvidence, image: Image): Presence {
   return doubt ?? (all.recorded.has(image) && !all.events ? UNKNOWN.noEvents : MISSING);
 }
 
-function resultOf(node: ListedNode, presences: readonly (readonly [string, Presence])[]): NodeResult {
+function resultOf(node: ListedNode, images: readonly Image[], presences: readonly Presence[]): NodeResult {
   const refs = (kind: Presence['kind']) =>
-    presences.filter(([, presence]) => presence.kind === kind).map(([ref]) => ref);
+    images.filter((_, index) => presences[index]?.kind === kind).map(({ ref }) => ref);
   const missing = refs('missing');
-  const doubts = unique(presences.flatMap(([, presence]) => (presence.kind === 'unknown' ? presence.why : [])));
+  const doubts = unique(presences).flatMap((presence) => (presence.kind === 'unknown' ? presence.why : []));
   const reasons = [...(missing.length > 0 ? [`it lacks ${formatCount(missing.length, 'image')}`] : []), ...doubts];
   return {
     name: node.name,
@@ -123,6 +123,7 @@ function resultOf(node: ListedNode, presences: readonly (readonly [string, Prese
     missing,
     unknown: refs('unknown'),
     pool: poolOf(node),
+    ...(doubts.length > 0 ? { whyUnknown: doubts.join('; ') } : {}),
   };
 }
 
@@ -159,10 +160,11 @@ export function judgeNodes(plan: Plan, all: Evidence): Judgement {
       areListsOn,
       bytesOf: (image) => bytesOn(node, image),
     };
-    const images = unique(groups.flatMap((group) => group.images));
-    const presences = images.map((image) => [image.ref, presenceOf(all, own, image)] as const);
-    if (presences.some(([, presence]) => presence === LAGGING)) lagging++;
-    nodes.push(resultOf(node, presences));
+    const images =
+      groups.length === 1 && groups[0] ? groups[0].images : unique(groups.flatMap((group) => group.images));
+    const presences = images.map((image) => presenceOf(all, own, image));
+    if (presences.includes(LAGGING)) lagging++;
+    nodes.push(resultOf(node, images, presences));
   }
   return { nodes: nodes.sort((a, b) => compareStrings(a.name, b.name)), lagging };
 }
