@@ -88,8 +88,8 @@ inputs:
     description: 'Where the puller runs and the record is kept. Default: as kubectl.'
   workload-namespaces:
     description: >-
-      Pull an image from its pods' own namespace if they use pull secrets there, and give each hub its chart's key.
-      Default: false.
+      Whether an image is pulled from its pods' own namespace when their credentials are there. true also gives each
+      hub its chart's key and its own puller settings. Default: wherever the account may.
   create-namespace:
     description: 'Create the namespace if it is missing. Default: false.'
   api-wait:

@@ -97,7 +97,7 @@ on:
         description: "Where the puller runs and the record is kept. Default: as kubectl."
         type: string
       workload-namespaces:
-        description: "Pull an image from its pods' own namespace if they use pull secrets there, and give each hub its chart's key. Default: false."
+        description: "Whether an image is pulled from its pods' own namespace when their credentials are there. true also gives each hub its chart's key and its own puller settings. Default: wherever the account may."
         type: string
       create-namespace:
         description: "Create the namespace if it is missing. Default: false."

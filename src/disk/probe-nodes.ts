@@ -39,8 +39,12 @@ export async function probeNodes(
   const runId = isTrial ? `${TRIAL_RUN}-${random}` : random;
   const prefix = namePrefix(location.id, 'disk', random);
   const tolerations = sortedSet(plan.groups.flatMap(({ placement }) => placement.tolerations));
+  const identities = plan.groups.flatMap(({ identity }) => identity ?? []);
   // With the pull secrets of all images, as the helper may need any of them.
-  const group = { placement: { ...ANYWHERE, tolerations }, images: plan.images };
+  const secrets = sortedSet(identities.flatMap((one) => one.secrets));
+  const copies = identities.flatMap((one) => one.copies);
+  const identity = { namespace, account: undefined, secrets, copies, runtime: undefined };
+  const group = { placement: { ...ANYWHERE, tolerations }, images: plan.images, identity };
   const puller = { name: `${prefix}-0`, group, images: plan.images };
   const found = await resolveDependencies(run, cluster, [puller], dependencyOptionsOf(settings, target, prefix));
   const dependencies = { ...found, template: { ...found.template, isProbe: true } };

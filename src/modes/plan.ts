@@ -34,10 +34,11 @@ async function planAgainstBase(
   cluster: ClusterReader | undefined,
   namespace: string,
 ): Promise<ComparedTarget> {
-  if (!run.settings.base) return planTarget(run, cluster, namespace);
+  const options = { cluster, allowsNoImages: 'if-unknown', listsDetails: true } as const;
+  if (!run.settings.base) return planTarget(run, namespace, options);
   const { needs, warnings } = await readBase(run, run.settings.base, namespace, cluster);
   // A change may well remove the last image.
-  const target = await planTarget({ ...run, allowsNoImages: Boolean(needs?.length) }, cluster, namespace);
+  const target = await planTarget(run, namespace, needs?.length ? { ...options, allowsNoImages: 'always' } : options);
   for (const warning of warnings) run.log.warn(warning);
   if (!needs) return target;
   const diff = diffPlans(needs, target.needs);

@@ -7,7 +7,7 @@ const NO_IMAGE: ModeResult = { result: 'skipped', reason: 'there is no image to 
 
 export async function pull(run: Run): Promise<ModeResult> {
   const { cluster, namespace } = await connectForRun(run);
-  const target = await planTarget(run, cluster, namespace);
+  const target = await planTarget(run, namespace, { cluster, allowsNoImages: 'if-unknown', waitsForJobs: true });
   if (target.needs.length + target.unnamed.length === 0) return NO_IMAGE;
 
   run.log.phase('Gate');

@@ -4,13 +4,17 @@ import { existsSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { dump } from 'js-yaml';
 import { resolveNamespace } from '../cluster/connect.ts';
+import { groupBy, sortedSet } from '../collections.ts';
 import { Failure } from '../errors.ts';
+import { accountNameOf, DEFAULT_ACCOUNT, namespaceOf } from '../identity/credentials.ts';
+import { runtimeClassesOf } from '../identity/runtimes.ts';
 import type { Settings } from '../options/table.ts';
 import { type RbacOptions, rbacObjects } from '../puller/rbac.ts';
 import { shouldResolve } from '../registry/resolver.ts';
 import type { ModeResult, Run } from '../run/run.ts';
 import { connectionOptionsOf } from '../run/stage-options.ts';
-import { type PullerTarget, readTarget, type Target } from '../target/target.ts';
+import type { Site } from '../target/sites.ts';
+import { readTarget, type Target } from '../target/target.ts';
 
 /** Rules for a guessed namespace are refused where the options asked for the context's. */
 async function namespaceForRules(run: Run): Promise<string> {
@@ -27,31 +31,41 @@ async function namespaceForRules(run: Run): Promise<string> {
 
 function rbacOptionsOf(settings: Settings, target: Target): RbacOptions {
   const locations = [target.location, ...target.otherHubs];
-  const optionsIn = ({ namespace, needs, pullSecrets, defaults }: PullerTarget): RbacOptions => {
-    const refs = needs.map((need) => need.ref);
-    const sources = pullSecrets.sourcesFor(refs);
+  const { credentials, namespace: home } = target;
+  const needs = [...target.needs, ...target.unnamed];
+  const byNamespace = groupBy(needs, (need) => namespaceOf(need, home));
+  const optionsIn = ({ namespace, defaults }: Site): RbacOptions => {
+    const isHome = namespace === home;
+    const own = byNamespace.get(namespace) ?? [];
+    const secrets = own.flatMap((need) => need.secrets.map(({ name }) => name));
+    // An image that cannot be pulled from its pods' namespace is pulled from the run's own.
+    const copying = isHome && settings['workload-namespaces'] !== true ? needs : own;
     return {
       mode: settings['rbac-for'],
       namespace,
       serviceAccount: settings['service-account'],
       configMaps: locations.filter((one) => one.namespace === namespace).map(({ configMap }) => configMap),
       isConfigMapNamed: settings.configmap !== undefined,
-      // Among several namespaces, the default account too may decide where an image is pulled from.
-      secretSources: target.guests.length > 0 ? { ...sources, accounts: pullSecrets.accountsFor(refs) } : sources,
-      resolvesDigests: needs.some((need) => shouldResolve(settings['resolve-digests'], need)),
+      secrets: sortedSet([...secrets, ...(isHome ? credentials.options.named : [])]),
+      accounts: sortedSet([...own.map(accountNameOf), ...(isHome ? [DEFAULT_ACCOUNT] : [])]),
+      copiesSecrets: copying.some((need) => credentials.renderedFor(need, { withNamed: isHome }).length > 0),
+      resolvesDigests: target.needs.some((need) => shouldResolve(settings['resolve-digests'], need)),
       priorityClass: defaults?.priorityClass,
-      runtimeClasses: target.runtimeClasses,
-      waitsForJobs: namespace === target.namespace && settings['wait-for-jobs'].length > 0,
-      createsNamespace: settings['create-namespace'],
+      runtimeClasses: sortedSet([...target.runtimeClasses, ...runtimeClassesOf(needs)]),
+      waitsForJobs: isHome && settings['wait-for-jobs'].length > 0,
+      createsNamespace: settings['create-namespace'] && (isHome || settings['workload-namespaces'] === true),
     };
   };
-  return { ...optionsIn(target), guests: settings['workload-namespaces'] ? target.guests.map(optionsIn) : undefined };
+  const hasGuests = settings['workload-namespaces'] ?? target.guests.length > 0;
+  return { ...optionsIn(target), guests: hasGuests ? target.guests.map(optionsIn) : undefined };
 }
 
 export async function rbac(run: Run): Promise<ModeResult> {
   const { settings } = run;
   const namespace = await namespaceForRules(run);
-  const objects = rbacObjects(rbacOptionsOf(settings, await readTarget(run, namespace)));
+  const objects = rbacObjects(
+    rbacOptionsOf(settings, await readTarget(run, namespace, { allowsNoImages: 'always', ignoresPlacement: true })),
+  );
   const documents = objects.map((object) => dump(object, { noRefs: true, skipInvalid: true, flowLevel: 3 }));
   run.log.print(documents.join('---\n').trimEnd().split('\n'));
   return { result: 'planned', reason: `the rules for mode ${settings['rbac-for']} in namespace ${namespace}` };

@@ -30,8 +30,12 @@ async function warnOfUnknownId(ctx: RunContext, cluster: ClusterReader, options:
 /** Sources are optional here. They serve where DaemonSets may not be listed in the whole cluster. */
 async function namespacesInSources(run: Run, home: string): Promise<string[]> {
   const { settings } = run;
-  if (!settings['workload-namespaces'] || !hasObjectSources(sourceOptionsOf(settings, home))) return [];
-  const { guests } = await readTarget({ ...run, allowsNoImages: true }, home);
+  if (settings['workload-namespaces'] === false || !hasObjectSources(sourceOptionsOf(settings, home))) return [];
+  const { guests } = await readTarget(run, home, {
+    allowsNoImages: 'always',
+    ignoresPlacement: true,
+    ignoresRecord: true,
+  });
   return guests.map(({ namespace }) => namespace);
 }
 

@@ -32,7 +32,7 @@ function resultOf(nodes: readonly NodeResult[]): ModeResult {
 export async function status(run: Run): Promise<ModeResult> {
   const connection = await connectForRun(run);
   const cluster: ClusterReader = connection.cluster;
-  const { plan, location, guests } = await (await planTarget(run, cluster, connection.namespace)).admit();
+  const { plan, location, guests } = await (await planTarget(run, connection.namespace, { cluster })).admit();
 
   run.log.phase('Status');
   const { lookup, pullers, listed, nodes } = await readWarmth(

@@ -91,7 +91,7 @@ export const SECTIONS = {
     'kubeconfig': optional('CONFIG', parse.text, "A kubeconfig's path, or its content, plain or base64.", 'as kubectl'),
     'context': optional('NAME', parse.text, 'The kubeconfig context.', 'as kubectl'),
     'namespace': optional('NAME', parse.objectName(63), 'Where the puller runs and the record is kept.', 'as kubectl'),
-    'workload-namespaces': flag(false, "Pull an image from its pods' own namespace if they use pull secrets there, and give each hub its chart's key."),
+    'workload-namespaces': { ...optional('', parse.boolean, "Whether an image is pulled from its pods' own namespace when their credentials are there. true also gives each hub its chart's key and its own puller settings.", 'wherever the account may'), kind: 'flag' },
     'create-namespace': flag(false, 'Create the namespace if it is missing.'),
     'api-wait': one('DURATION', parse.seconds, '30s', 'How long an unreachable API server is retried.'),
     'wait-for-jobs': list('SELECTOR', labelSelector, 'Label selectors of Jobs that must complete first. A failed Job, or no match, fails the run.'),

@@ -3,6 +3,7 @@
 import { groupBy, unique } from '../collections.ts';
 import { fingerprint, planChecksum } from './checksum.ts';
 import { toGroups } from './groups.ts';
+import type { PullSecret } from './need.ts';
 import type { Placement } from './placement.ts';
 import { withPlatformTolerations } from './platform-tolerations.ts';
 import type { Reference } from './reference.ts';
@@ -19,9 +20,28 @@ export interface Image {
   readonly fingerprint: string;
 }
 
+export interface Runtime {
+  readonly className: string;
+  readonly handler: string;
+}
+
+/** Who pulls. A kubelet ties an image to the credentials that pulled it, and unpacks it for one runtime. */
+export interface Identity {
+  readonly namespace: string;
+  /** Undefined for the default ServiceAccount. */
+  readonly account: string | undefined;
+  /** The names of pull secrets in the namespace. */
+  readonly secrets: readonly string[];
+  /** Pull secrets from the sources, which the run makes under names of its own. */
+  readonly copies: readonly PullSecret[];
+  readonly runtime: Runtime | undefined;
+}
+
 export interface Group {
   readonly placement: Placement;
   readonly images: readonly Image[];
+  /** Set in the groups that pullers are made for. Among those, an image may be in several on one node. */
+  readonly identity?: Identity;
 }
 
 export interface Plan {
@@ -33,6 +53,17 @@ export interface Plan {
 /** Whether the tag is of a kind that people push again. */
 export function hasMutableTag({ reference, policy }: SelectedNeed): boolean {
   return !reference.digest && (reference.tag === 'latest' || policy === 'Always');
+}
+
+export function groupNeeds(needs: readonly SelectedNeed[], images: ReadonlyMap<string, Image>): Group[] {
+  const placed = [...groupBy(needs, (need) => need.placement)].flatMap(([written, own]) => {
+    const placement = withPlatformTolerations(written);
+    return own.map(({ ref }) => ({ ref, placement }));
+  });
+  return toGroups(placed).map(({ placement, refs }) => ({
+    placement,
+    images: refs.flatMap((ref) => images.get(ref) ?? []),
+  }));
 }
 
 export function makePlan(needs: readonly SelectedNeed[], digests: ReadonlyMap<string, string>): Plan {
@@ -48,14 +79,9 @@ export function makePlan(needs: readonly SelectedNeed[], digests: ReadonlyMap<st
       fingerprint: fingerprint(ref, digest ?? null),
     });
   }
-  const imagesOf = (refs: readonly string[]) => refs.flatMap((ref) => images.get(ref) ?? []);
-  const placed = [...groupBy(needs, (need) => need.placement)].flatMap(([written, own]) => {
-    const placement = withPlatformTolerations(written);
-    return own.map(({ ref }) => ({ ref, placement }));
-  });
   return {
-    groups: toGroups(placed).map(({ placement, refs }) => ({ placement, images: imagesOf(refs) })),
-    images: imagesOf([...images.keys()].sort()),
+    groups: groupNeeds(needs, images),
+    images: [...images.keys()].sort().flatMap((ref) => images.get(ref) ?? []),
     checksum: planChecksum(needs, (ref) => digests.get(ref)),
   };
 }

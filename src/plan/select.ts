@@ -1,5 +1,6 @@
 // Applies include, exclude and the node options to the needs, and validates what remains.
 
+import { memoised } from '../collections.ts';
 import { badInput, type Failure } from '../errors.ts';
 import { quote } from '../format.ts';
 import { LIMITS } from '../limits.ts';
@@ -63,14 +64,6 @@ function invalidImage(need: Need, reason: string): Failure {
         `${quote(need.image.replace(/[^/]*:[^/]*@(?=.*\/)/, '***@'))} in ${where} is not a valid image name: ${reason}`,
         'write it as [registry/]repository[:tag][@digest], or exclude it',
       );
-}
-
-function memoised<K, V>(work: (key: K) => V): (key: K) => V {
-  const known = new Map<K, V>();
-  return (key) => {
-    if (!known.has(key)) known.set(key, work(key));
-    return known.get(key) as V;
-  };
 }
 
 export function selectNeeds(

@@ -1,9 +1,10 @@
 // Notices a namespace that is deleted under a pull, and tells that from the failures that it brings about.
 
 import { CLUSTER_SCOPE, type Cluster } from '../cluster/cluster.ts';
-import { ApiError, isForbidden, namespaceDeletedProblem } from '../cluster/errors.ts';
+import { isForbidden, namespaceDeletedProblem } from '../cluster/errors.ts';
 import type { RunContext } from '../context.ts';
 import { type Cause, Failure } from '../errors.ts';
+import { accessTo } from '../identity/access.ts';
 import { withCancellation } from '../io/cancellation.ts';
 import type { PullOutcome } from '../status/wait.ts';
 
@@ -22,17 +23,14 @@ async function readState(ctx: RunContext, cluster: Cluster, namespace: string): 
   } catch (error) {
     if (!isForbidden(error)) throw error;
   }
-  await cluster.dryRunCreate(ctx, 'daemonsets', namespace, { metadata: { name: 'kube-prepull-dry-run' } });
-  return 'active-or-unknown';
+  const access = await accessTo(ctx, cluster, namespace);
+  return access === 'missing' || access === 'terminating' ? access : 'active-or-unknown';
 }
 
 /** No failure to find out may hide the pull's own. */
 function stateOf(ctx: RunContext, cluster: Cluster, namespace: string): Promise<NamespaceState> {
   return withCancellation(ctx.signal, LIMIT, (signal) => readState({ ...ctx, signal }, cluster, namespace)).catch(
-    (error) => {
-      if (!(error instanceof ApiError && error.isNamespaceMissing)) return 'active-or-unknown';
-      return error.status === 404 ? 'missing' : 'terminating';
-    },
+    () => 'active-or-unknown',
   );
 }
 

@@ -5,16 +5,23 @@ import { listNodes, type NodeInfo } from '../cluster/nodes.ts';
 import { compareStrings, groupBy, unique } from '../collections.ts';
 import { formatCount } from '../format.ts';
 import { matchesNode } from '../plan/match.ts';
-import type { Group } from '../plan/plan.ts';
 import type { Run } from '../run/run.ts';
 import { isOwed, type NodeResult } from '../status/results.ts';
 import type { PullOutcome } from '../status/wait.ts';
 import type { PlannedTarget } from '../target/plan-target.ts';
-import type { Part } from './assign-images.ts';
 import { explainByDeletion } from './deleted-namespace.ts';
 
-export interface PartOutcome extends Part {
+export interface PartOutcome {
   readonly outcome: PullOutcome;
+}
+
+/** Each namespace's share of a plan whose groups have identities. */
+export function splitByNamespace(whole: PlannedTarget): PlannedTarget[] {
+  return [whole, ...whole.guests].flatMap(({ namespace, id, defaults }) => {
+    const groups = whole.plan.groups.filter(({ identity }) => identity?.namespace === namespace);
+    const plan = { ...whole.plan, groups, images: unique(groups.flatMap(({ images }) => images)) };
+    return groups.length > 0 ? [{ ...whole, namespace, id, defaults, location: { ...whole.location, id }, plan }] : [];
+  });
 }
 
 function mergeResults(results: readonly [NodeResult, ...NodeResult[]]): NodeResult {
@@ -46,13 +53,7 @@ function withMissedParts(result: NodeResult, done: readonly PartOutcome[], node:
 /** `nodes` are the cluster's after the last pull, if they are known. */
 export function mergeOutcomes(done: readonly PartOutcome[], nodes: readonly NodeInfo[] | undefined): PullOutcome {
   const outcomes = done.map(({ outcome }) => outcome);
-  const groupNodes = new Map<Group, string[]>();
-  for (const { origins, outcome } of done) {
-    for (const [group, names] of outcome.groupNodes) {
-      const origin = origins.get(group) ?? group;
-      groupNodes.set(origin, unique([...(groupNodes.get(origin) ?? []), ...names]).sort());
-    }
-  }
+  const groupNodes = new Map(outcomes.flatMap((outcome) => [...outcome.groupNodes]));
   const byName = new Map(nodes?.map((node) => [node.name, node]));
   const results = [
     ...groupBy(
@@ -83,18 +84,19 @@ function unfinished(outcome: PullOutcome, left: number): PullOutcome {
 export async function inEachNamespace(
   run: Run,
   cluster: Cluster,
-  parts: readonly Part[],
+  whole: PlannedTarget,
   work: (target: PlannedTarget) => Promise<PullOutcome>,
 ): Promise<PullOutcome> {
+  const parts = splitByNamespace(whole);
   const done: PartOutcome[] = [];
   for (const part of parts) {
-    const { namespace, plan, guests } = part.target;
-    if (guests.length > 0) run.log.info(`From namespace ${namespace}: ${formatCount(plan.images.length, 'image')}`);
-    const outcome = await explainByDeletion(run, cluster, namespace, await work(part.target));
-    const where = (message: string) =>
-      guests.length > 0 ? `${message} (the puller in namespace ${namespace})` : message;
+    const { namespace, plan } = part;
+    const isNamed = parts.length > 1 || namespace !== whole.namespace;
+    if (isNamed) run.log.info(`From namespace ${namespace}: ${formatCount(plan.images.length, 'image')}`);
+    const outcome = await explainByDeletion(run, cluster, namespace, await work(part));
+    const where = (message: string) => (isNamed ? `${message} (the puller in namespace ${namespace})` : message);
     const problems = outcome.problems.map((problem) => ({ ...problem, message: where(problem.message) }));
-    done.push({ ...part, outcome: { ...outcome, problems } });
+    done.push({ outcome: { ...outcome, problems } });
     if (problems.length === 0) continue;
     const merged = mergeOutcomes(done, undefined);
     return done.length < parts.length ? unfinished(merged, parts.length - done.length) : merged;

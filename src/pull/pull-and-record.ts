@@ -3,10 +3,10 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { ensureNamespace } from '../cluster/namespaces.ts';
 import { unique } from '../collections.ts';
 import { type GateResult, nodesByGroup } from '../gate/evaluate.ts';
+import { pullAsWorkloads } from '../identity/assign.ts';
 import type { ModeResult, Run } from '../run/run.ts';
 import type { PullOutcome } from '../status/wait.ts';
 import type { PlannedTarget } from '../target/plan-target.ts';
-import { assignImages } from './assign-images.ts';
 import { inEachNamespace } from './each-namespace.ts';
 import { reportOutcome } from './outcome.ts';
 import { pullImages } from './pull-images.ts';
@@ -31,8 +31,9 @@ async function pullEverywhere(
   { lookup, listing }: GateResult,
 ): Promise<PullOutcome> {
   const options = { knownImages: [...(lookup.record?.images ?? []), ...(lookup.record?.admitted ?? [])], listing };
-  const parts = await assignImages(run, cluster, target);
-  return inEachNamespace(run, cluster, parts, (part) => pullImages(run, cluster, part, options));
+  return pullAsWorkloads(run, cluster, target, (assigned) =>
+    inEachNamespace(run, cluster, assigned, (part) => pullImages(run, cluster, part, options)),
+  );
 }
 
 /** A node that is excused from one group is not ready, and may have pulled another group's images all the same. */

@@ -81,6 +81,7 @@ export function continuousDaemonSet(
     placement: puller.group.placement,
     pinTerms,
     secrets: secretNamesOf(puller),
+    identity: puller.group.identity,
     isGated: false,
   };
   const revision = fingerprint(podTemplate(template, { ...pod, labels: matchLabels }), restartToken);

@@ -1,5 +1,4 @@
 // Builds the ServiceAccount, roles and bindings that a mode needs.
-import type { SecretSources } from '../cluster/pull-secrets.ts';
 import { FIELD_MANAGER, MANAGED_BY_LABEL, RESOURCES, type Resource } from '../cluster/resources.ts';
 
 /** What a mode does in one namespace. */
@@ -10,14 +9,18 @@ export interface RbacOptions {
   readonly configMaps: readonly string[];
   /** False if the ConfigMap is the default one, so that mode remove has to look for the record. */
   readonly isConfigMapNamed: boolean;
-  readonly secretSources: SecretSources;
-  /** Whether a registry may be asked, and so pull secrets read. */
+  /** The pull secrets and ServiceAccounts of the namespace's pods. */
+  readonly secrets: readonly string[];
+  readonly accounts: readonly string[];
+  /** Whether pull secrets are made from those in the sources. */
+  readonly copiesSecrets: boolean;
+  /** Whether a mode that only reads asks a registry, and so reads pull secrets. */
   readonly resolvesDigests: boolean;
   readonly priorityClass: string | undefined;
   readonly runtimeClasses: readonly string[];
   readonly waitsForJobs: boolean;
   readonly createsNamespace: boolean;
-  /** With `workload-namespaces`, the same for each other namespace. */
+  /** The same for each other namespace that pullers may run in. */
   readonly guests?: readonly RbacOptions[] | undefined;
 }
 
@@ -49,7 +52,7 @@ function rulesAcrossNamespaces({ mode, guests }: RbacOptions): Rule[] {
 }
 
 function rulesFor(options: RbacOptions): Rule[] {
-  const { mode, namespace, configMaps, secretSources, resolvesDigests, priorityClass } = options;
+  const { mode, namespace, configMaps, copiesSecrets, resolvesDigests, priorityClass } = options;
   if (mode === 'remove') {
     return [
       ...when(
@@ -59,15 +62,14 @@ function rulesFor(options: RbacOptions): Rule[] {
           : rule('configmaps', 'list patch delete'),
       ),
       ...(['daemonsets', 'pods', 'jobs'] as const).flatMap((resource) => rule(resource, 'list delete')),
-      ...when(secretSources.rendered.length, rule('secrets', 'delete')),
+      ...when(copiesSecrets, rule('secrets', 'delete')),
     ];
   }
-  const reads = when(resolvesDigests, rule('secrets', 'get', secretSources.secrets));
+  const logins = [...rule('secrets', 'get', options.secrets), ...rule('serviceaccounts', 'get', options.accounts)];
   if (mode === 'plan' || mode === 'status') {
     return [
       ...rule('configmaps', 'get', configMaps),
-      ...reads,
-      ...when(resolvesDigests, rule('serviceaccounts', 'get', secretSources.accounts)),
+      ...when(resolvesDigests, logins),
       ...when(mode === 'status', rule('daemonsets', 'list'), rule('pods', 'list'), rule('events', 'list')),
       ...rule('nodes', 'list'),
       ...rule('runtimeclasses', 'get', options.runtimeClasses),
@@ -83,9 +85,8 @@ function rulesFor(options: RbacOptions): Rule[] {
     ...rule('events', 'list watch'),
     ...when(isPull, rule('resourcequotas', 'list'), rule('priorityclasses', 'list')),
     ...when(jobVerbs.length, rule('jobs', jobVerbs.join(' '))),
-    ...when(secretSources.rendered.length, rule('secrets', isPull ? 'create delete' : 'create patch delete')),
-    ...reads,
-    ...rule('serviceaccounts', 'get', secretSources.accounts),
+    ...when(copiesSecrets, rule('secrets', isPull ? 'create delete' : 'create patch delete')),
+    ...logins,
     ...rule('nodes', 'list watch'),
     ...rule('runtimeclasses', 'get', options.runtimeClasses),
     ...rule('priorityclasses', 'get', priorityClass ? [priorityClass] : []),

@@ -59,6 +59,7 @@ export function runPodTemplate(
     placement: nodes ? placement : { ...placement, tolerations: [...placement.tolerations, ...NOT_READY_TOLERATIONS] },
     pinTerms: pinTermsOf(spec, nodes ?? []),
     secrets: dependencies.secretNamesOf(puller),
+    identity: puller.group.identity,
     isGated,
   });
   if (!spec.nudges) return template;

@@ -2,7 +2,7 @@
 
 import type { Container, PodTemplate } from '../cluster/resources.ts';
 import { intersectTerms, OS_LABEL, type Placement, type Term } from '../plan/placement.ts';
-import type { Image } from '../plan/plan.ts';
+import type { Identity, Image } from '../plan/plan.ts';
 import type { PullerDefaults } from '../sources/extraction.ts';
 import { asList, asMap, deepMerge, type Fields } from '../yaml/fields.ts';
 import { type DiskGuard, guardContainer } from './disk-guard.ts';
@@ -14,6 +14,11 @@ export interface PodTemplateOptions {
   readonly helperImage: string;
   readonly defaults: PullerDefaults | undefined;
   readonly overrides: Fields;
+  /**
+   * The images that some pod runs under a RuntimeClass. A kubelet takes an image for present whichever snapshotter
+   * holds it, so these and the helper are always pulled, which unpacks them for the puller's own.
+   */
+  readonly underRuntimeClass?: ReadonlySet<string>;
   /** OpenShift gives each pod a user from its namespace's range, and refuses any other. */
   readonly isUserAssigned?: boolean;
   /** A probe downloads only the helper. It tells the room on the node's disk, and which images the node holds. */
@@ -29,6 +34,7 @@ export interface PodContents {
   /** Narrows the placement. */
   readonly pinTerms: readonly Term[];
   readonly secrets: readonly string[];
+  readonly identity?: Identity | undefined;
   readonly isGated: boolean;
   /** Without one, the downloads start at once. */
   readonly guard?: DiskGuard | undefined;
@@ -44,6 +50,9 @@ const NO_SIDECARS = {
     'consul.hashicorp.com/connect-inject': 'false',
   },
 };
+
+/** containerd picks the snapshotter of a pull by this, as a kubelet does not tell it the pod's handler. */
+const HANDLER_ANNOTATION = 'io.containerd.cri.runtime-handler';
 
 /** A laxer constraint that the account may also use would assign no user, and the helper's own is root. */
 const ASSIGN_USER = { annotations: { 'openshift.io/required-scc': 'restricted-v2' } };
@@ -86,7 +95,7 @@ function imageContainer(options: PodTemplateOptions, image: Image, isKnown = fal
   const own = {
     name: containerName(image),
     image: image.ref,
-    imagePullPolicy: image.mayBeStale ? 'Always' : 'IfNotPresent',
+    imagePullPolicy: image.mayBeStale || options.underRuntimeClass?.has(image.ref) ? 'Always' : 'IfNotPresent',
     command: [SLEEPER, FOR_EVER],
     volumeMounts: [
       { name: 'sleeper', mountPath: SLEEPER_DIR, readOnly: true, ...(isKnown && !image.mayBeStale ? NEVER_START : {}) },
@@ -102,7 +111,10 @@ function presenceContainer(options: PodTemplateOptions, image: Image): Container
 }
 
 function containersOf(options: PodTemplateOptions, { images, recorded, guard }: PodContents) {
-  const helper = { image: options.helperImage, imagePullPolicy: 'IfNotPresent' };
+  const helper = {
+    image: options.helperImage,
+    imagePullPolicy: options.underRuntimeClass?.size ? 'Always' : 'IfNotPresent',
+  };
   const sleeping = { ...helper, name: HELPER_CONTAINER, command: ['/bin/sleep', FOR_EVER] };
   if (options.isProbe) {
     const measure = { ...helper, name: MEASURE_CONTAINER, command: ['/bin/sh', '-c', MEASURE_DISK] };
@@ -130,7 +142,11 @@ function containersOf(options: PodTemplateOptions, { images, recorded, guard }: 
 export function podTemplate(options: PodTemplateOptions, pod: PodContents): PodTemplate {
   const { defaults, overrides } = options;
   const { nodeSelector, nodeSelectorTerms, tolerations } = pod.placement;
-  const ours = deepMerge(NO_SIDECARS, options.isUserAssigned ? ASSIGN_USER : {});
+  const { account, runtime } = pod.identity ?? {};
+  const ours = deepMerge(
+    deepMerge(NO_SIDECARS, options.isUserAssigned ? ASSIGN_USER : {}),
+    runtime ? { annotations: { [HANDLER_ANNOTATION]: runtime.handler } } : {},
+  );
   const metadata = deepMerge(
     deepMerge(ours, { labels: defaults?.labels ?? {}, annotations: defaults?.annotations ?? {} }),
     asMap(overrides.metadata),
@@ -144,6 +160,8 @@ export function podTemplate(options: PodTemplateOptions, pod: PodContents): PodT
       // With none, deleting a pod that has only just started can crash the kubelet.
       terminationGracePeriodSeconds: 1,
       priorityClassName: defaults?.priorityClass,
+      serviceAccountName: account,
+      runtimeClassName: runtime?.className,
     },
     changes,
   );

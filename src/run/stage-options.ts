@@ -1,10 +1,11 @@
 // Turns the settings into each stage's own options.
 
 import type { ConnectionOptions } from '../cluster/connect.ts';
+import { runtimeClassOf } from '../identity/runtimes.ts';
 import { idOf } from '../options/settings.ts';
 import type { Settings } from '../options/table.ts';
 import { labelEquals } from '../plan/placement.ts';
-import type { Filters } from '../plan/select.ts';
+import type { Filters, SelectedNeed } from '../plan/select.ts';
 import type { DependencyOptions } from '../reconciler/dependencies.ts';
 import type { RolloutOptions } from '../reconciler/policies/index.ts';
 import type { RecordOptions } from '../record/location.ts';
@@ -51,11 +52,16 @@ export function resolverOptionsOf(settings: Settings, credentials: ResolverOptio
 
 export function dependencyOptionsOf(
   settings: Settings,
-  { namespace, defaults, pullSecrets }: Pick<DependencyOptions, 'namespace' | 'pullSecrets'> & WithDefaults,
+  { defaults, needs }: WithDefaults & { readonly needs: readonly SelectedNeed[] },
   prefix: string,
 ): DependencyOptions {
-  const template = { helperImage: settings['helper-image'], defaults, overrides: settings['pod-overrides'] ?? {} };
-  return { namespace, template, pullSecrets, prefix };
+  const template = {
+    helperImage: settings['helper-image'],
+    defaults,
+    overrides: settings['pod-overrides'] ?? {},
+    underRuntimeClass: new Set(needs.filter(runtimeClassOf).map(({ ref }) => ref)),
+  };
+  return { template, prefix };
 }
 
 export function rolloutOptionsOf(settings: Settings): RolloutOptions {

@@ -1,6 +1,5 @@
 // The plan step: reads the sources, resolves digests and makes the plan.
 
-import type { ClusterReader } from '../cluster/cluster.ts';
 import type { RunContext } from '../context.ts';
 import { formatCount } from '../format.ts';
 import { makePlan, type Plan } from '../plan/plan.ts';
@@ -12,7 +11,7 @@ import { reportGroups } from '../report/groups.ts';
 import type { Run } from '../run/run.ts';
 import { resolverOptionsOf } from '../run/stage-options.ts';
 import { checkUnread, unnamedImage } from '../sources/unread.ts';
-import { readTarget, type Target } from './target.ts';
+import { readTarget, type Target, type TargetOptions } from './target.ts';
 
 export interface PlannedTarget extends Target {
   readonly plan: Plan;
@@ -25,19 +24,19 @@ export interface PlannedTarget extends Target {
   readonly written?: Plan;
 }
 
-/** Jobs are waited for before the registry is asked, as they may build the images. Offline, there is no cluster. */
-export async function planTarget(
-  run: Run,
-  cluster: ClusterReader | undefined,
-  namespace: string,
-): Promise<PlannedTarget> {
+export interface PlanOptions extends TargetOptions {
+  /** Jobs are waited for before the registry is asked, as they may build the images. */
+  readonly waitsForJobs?: boolean;
+}
+
+export async function planTarget(run: Run, namespace: string, options: PlanOptions): Promise<PlannedTarget> {
+  const { cluster } = options;
   const { settings, log } = run;
   log.phase('Plan');
   if (settings.chart) cluster?.warmUp(run);
-  const sources = await readTarget(run, namespace, cluster);
+  const sources = await readTarget(run, namespace, options);
   let target = sources;
-  const onlyReads = settings.mode === 'plan' || settings.mode === 'status';
-  if (cluster && !onlyReads && settings['wait-for-jobs'].length > 0) {
+  if (cluster && options.waitsForJobs && settings['wait-for-jobs'].length > 0) {
     log.phase('Wait for Jobs');
     const { waitForJobs } = await import('./jobs.ts');
     await waitForJobs(run, cluster, namespace, settings['wait-for-jobs']);
@@ -48,10 +47,8 @@ export async function planTarget(
     // Secrets are read once for all questions, so one question's time limit must not end the reading.
     const reading = { ...run, log: ctx.log };
     const ref = formatReference(reference);
-    const holders = [target, ...target.guests.filter(({ pullSecrets }) => pullSecrets.isAskedFor(ref))];
-    const secrets = cluster
-      ? (await Promise.all(holders.map(({ pullSecrets }) => pullSecrets.dataFor(reading, cluster, ref)))).flat()
-      : [];
+    const needs = target.needs.filter((need) => need.ref === ref);
+    const secrets = cluster ? await target.credentials.dataFor(reading, cluster, needs) : [];
     return [
       ...secrets.flatMap((data) => credentialsInSecret(data, reference)),
       ...(await dockerCredentials(reference, ctx.signal)),
@@ -74,8 +71,8 @@ export async function planTarget(
     for (const warning of checkUnread(settings['on-unread'], [], unnamed.map(unnamedImage))) log.warn(warning);
     run.updateReport({ admission: report });
     if (report.changes.length === 0) return planned;
-    if (settings.mode !== 'plan') for (const line of admissionLines(report)) log.info(line);
-    target = sources.withNeeds(needs);
+    if (!options.listsDetails) for (const line of admissionLines(report)) log.info(line);
+    target = { ...sources, needs };
     const refs = new Set(plan.images.map(({ ref }) => ref));
     const more = await resolver.digests(
       run,

@@ -1,9 +1,11 @@
 // Reads the sources, and applies the options to what they ask for.
+
 import type { ClusterReader } from '../cluster/cluster.ts';
-import type { PullSecrets } from '../cluster/pull-secrets.ts';
 import { sortedSet, unique } from '../collections.ts';
 import { badInput, type Failure } from '../errors.ts';
 import { formatList } from '../format.ts';
+import { Credentials } from '../identity/credentials.ts';
+import type { Settings } from '../options/table.ts';
 import type { LeftOut, Need } from '../plan/need.ts';
 import { type SelectedNeed, selectNeeds } from '../plan/select.ts';
 import { guestId } from '../puller/names.ts';
@@ -11,27 +13,20 @@ import { locateRecord, type RecordLocation } from '../record/location.ts';
 import type { Run } from '../run/run.ts';
 import { sourceOptionsOf } from '../run/source-options.ts';
 import { filtersOf, recordOptionsOf } from '../run/stage-options.ts';
-import type { PullerDefaults } from '../sources/extraction.ts';
 import { readSources } from '../sources/sources.ts';
 import { checkUnread, unnamedImage, unnamedLeftOut } from '../sources/unread.ts';
+import { asMap } from '../yaml/fields.ts';
 import { addClusterRuntimeClasses, missingRuntimeClasses } from './runtime-classes.ts';
-import { inOneNamespace, splitByNamespace } from './workload-targets.ts';
+import { findSites, type Site } from './sites.ts';
 
 export type Gate = 'checksum' | 'chart' | 'nodes' | 'off';
 
-/** What pullers in one namespace go by. */
-export interface PullerTarget {
-  readonly namespace: string;
-  readonly id: string;
+/** What is to be pulled, and where the record is. As a site, it is the run's own namespace. */
+export interface Target extends Site {
   readonly needs: readonly SelectedNeed[];
-  readonly pullSecrets: PullSecrets;
-  readonly defaults: PullerDefaults | undefined;
-}
-
-/** What is to be pulled, with the secrets of the run's own namespace and the place of the record. */
-export interface Target extends PullerTarget {
-  /** With `workload-namespaces`, the other namespaces from which some of the needs may be pulled. */
-  readonly guests: readonly PullerTarget[];
+  readonly credentials: Credentials;
+  /** The other namespaces from which some of the needs may be pulled. */
+  readonly guests: readonly Site[];
   readonly location: RecordLocation;
   readonly otherHubs: readonly RecordLocation[];
   readonly gate: Gate;
@@ -39,8 +34,20 @@ export interface Target extends PullerTarget {
   readonly runtimeClasses: readonly string[];
   /** The needs whose image admission fills in. */
   readonly unnamed: readonly Need[];
-  /** The same target for other needs, such as those that admission gives. */
-  readonly withNeeds: (needs: readonly SelectedNeed[]) => Target;
+}
+
+/** How the modes differ in what they make of the sources. */
+export interface TargetOptions {
+  /** Undefined where none is asked. */
+  readonly cluster?: ClusterReader | undefined;
+  /** When sources that give no image are no mistake. An image that cannot be known has been warned of. */
+  readonly allowsNoImages?: 'always' | 'if-unknown' | undefined;
+  /** For a mode that asks no more than which objects the pods refer to. */
+  readonly ignoresPlacement?: boolean;
+  /** For a mode that stores no record. */
+  readonly ignoresRecord?: boolean;
+  /** For a mode whose result lists all that the log would mention. */
+  readonly listsDetails?: boolean;
 }
 
 function nothingToPull(leftOut: readonly LeftOut[]): Failure {
@@ -51,9 +58,15 @@ function nothingToPull(leftOut: readonly LeftOut[]): Failure {
   );
 }
 
-export async function readTarget(run: Run, namespace: string, cluster?: ClusterReader): Promise<Target> {
+/** `pod-overrides` can name objects only of the run's own namespace, so by default it keeps the pullers there. */
+function workloadNamespacesOf(settings: Settings): boolean | undefined {
+  const { serviceAccountName, imagePullSecrets } = asMap(settings['pod-overrides']?.spec);
+  return settings['workload-namespaces'] ?? (serviceAccountName || imagePullSecrets ? false : undefined);
+}
+
+export async function readTarget(run: Run, namespace: string, options: TargetOptions): Promise<Target> {
   const { settings, log } = run;
-  const { mode } = settings;
+  const { cluster } = options;
   const extraction = await readSources(run, sourceOptionsOf(settings, namespace));
   const { hooks } = extraction;
   const placed = await addClusterRuntimeClasses(run, cluster, extraction.needs);
@@ -61,30 +74,23 @@ export async function readTarget(run: Run, namespace: string, cluster?: ClusterR
   const { needs, unnamed } = selection;
   const recordOptions = recordOptionsOf(settings, namespace);
   const { id } = recordOptions;
-  const isSplit = settings['workload-namespaces'];
+  const elsewhere = workloadNamespacesOf(settings);
   const located = locateRecord(
     recordOptions,
     extraction,
     selection.narrowed,
-    isSplit ? guestId(id, namespace) : undefined,
+    elsewhere ? guestId(id, namespace) : undefined,
   );
   const { location, otherHubs } = located;
-  const options = {
-    namespace,
-    id,
-    imagePullSecrets: settings['image-pull-secrets'],
-    preferred: location.hook?.defaults,
-  };
-  const split = (own: readonly SelectedNeed[]) =>
-    (isSplit ? splitByNamespace : inOneNamespace)(own, extraction, options);
-  const targets = split(needs);
+  const preferred = location.hook?.defaults;
+  const sites = findSites([...needs, ...unnamed], hooks, { namespace, id, elsewhere, preferred });
   const warnings = [
     ...extraction.warnings,
-    ...(mode === 'rbac' ? [] : placed.warnings),
+    ...(options.ignoresPlacement ? [] : placed.warnings),
     ...selection.warnings,
     ...extraction.planChecks.flatMap((check) => check(needs)),
-    ...(mode === 'continuous' ? [] : located.warnings),
-    ...targets.warnings,
+    ...(options.ignoresRecord ? [] : located.warnings),
+    ...sites.warnings,
   ];
   for (const warning of warnings) log.warn(warning);
 
@@ -94,16 +100,19 @@ export async function readTarget(run: Run, namespace: string, cluster?: ClusterR
   const unknownImages = [...extraction.unknownImages, ...unasked.map(unnamedImage)];
   for (const warning of checkUnread(settings['on-unread'], selection.unread, unknownImages)) log.warn(warning);
   const omitted = unique(leftOut.map(({ image }) => image));
-  if (omitted.length > 0 && mode !== 'plan') log.info(`Left out: ${formatList(omitted)}; mode plan says why`);
-  // An image that cannot be known has been warned of, and on-unread says whether that stops the run.
-  const hasOnlyUnknown = unnamed.length > 0 || (unknownImages.length > 0 && (mode === 'plan' || mode === 'pull'));
-  if (needs.length === 0 && mode !== 'rbac' && !run.allowsNoImages && !hasOnlyUnknown) throw nothingToPull(leftOut);
+  if (omitted.length > 0 && !options.listsDetails) log.info(`Left out: ${formatList(omitted)}; mode plan says why`);
+  const allowsNoImages = run.allowsNoImages ? 'always' : options.allowsNoImages;
+  const mayBeEmpty = allowsNoImages === 'always' || (allowsNoImages === 'if-unknown' && unknownImages.length > 0);
+  if (needs.length + unnamed.length === 0 && !mayBeEmpty) throw nothingToPull(leftOut);
 
   const runtimeClasses = [...missingRuntimeClasses(extraction.needs).keys()].sort();
   const gate = settings.gate ?? (hooks.some((hook) => !hook.pullOnlyOnChanges) ? 'off' : 'checksum');
-  const withNeeds = (own: readonly SelectedNeed[]): Target => {
-    const { home, guests } = own === needs ? targets : split(own);
-    return { ...home, needs: own, guests, runtimeClasses, location, otherHubs, gate, unnamed, withNeeds };
-  };
-  return withNeeds(needs);
+  const credentials = new Credentials({
+    home: namespace,
+    named: settings['image-pull-secrets'],
+    rendered: extraction.secrets,
+    readsElsewhere: elsewhere !== false,
+  });
+  const { home, guests } = sites;
+  return { ...home, needs, credentials, guests, runtimeClasses, location, otherHubs, gate, unnamed };
 }

@@ -1,0 +1,121 @@
+// A pull is made as the workload would make it. Each test applies the deploy, and reads its pods' events.
+import { expect } from 'vitest';
+import {
+  addSandboxedNode,
+  credentialProvider,
+  deployment,
+  expectNoDownload,
+  expectNothingLeft,
+  expectPulled,
+  lab,
+  onNodes,
+  RUNNABLE,
+  test,
+} from './harness/index.js';
+
+const { registry, username, password } = lab.privateRegistry;
+const LISTS_SECRET = { imagePullSecrets: [{ name: 'registry' }] };
+/** The settings that these need came with Kubernetes 1.33 and containerd 2. */
+const isOlderKubernetes = Boolean(process.env.LAB_KUBERNETES);
+
+function addPullSecret(scene, host = registry) {
+  const stringData = { '.dockerconfigjson': JSON.stringify({ auths: { [host]: { username, password } } }) };
+  const secret = { metadata: { name: 'registry' }, type: 'kubernetes.io/dockerconfigjson', stringData };
+  return scene.objects.create('secrets', secret);
+}
+
+function manifestsOf(scene, ...items) {
+  return { manifests: scene.file('app.json', { kind: 'List', items }) };
+}
+
+test('a private image in another namespace is pulled with no option', async ({ scene, newScene }) => {
+  const shop = await newScene();
+  await addPullSecret(shop);
+  const work = await scene.work({ registry, ...RUNNABLE });
+  const app = deployment({ ...work, namespace: shop.namespace, spec: LISTS_SECRET });
+
+  const run = await scene.cli(manifestsOf(scene, app));
+
+  await expectPulled(scene, run, work);
+  expect(run.report.warnings).toEqual([]);
+  await expectNothingLeft(shop);
+  await expectNoDownload(shop, app);
+});
+
+test('an image of two namespaces is pulled if only the second has the login', async ({ scene, newScene }) => {
+  const [first, second] = [await newScene(), await newScene()].sort((a, b) => (a.namespace < b.namespace ? -1 : 1));
+  await addPullSecret(first, 'another.example');
+  await addPullSecret(second);
+  const work = await scene.work({ registry, ...RUNNABLE });
+  const [denied, allowed] = [first, second].map(({ namespace }) =>
+    deployment({ ...work, namespace, spec: LISTS_SECRET }),
+  );
+
+  const run = await scene.cli(manifestsOf(scene, denied, allowed));
+
+  await expectPulled(scene, run, work);
+  await expectNoDownload(second, allowed);
+});
+
+test.skipIf(isOlderKubernetes)("a public image is not tied to its neighbour's pull secret", async ({ scene }) => {
+  const node = await scene.addNode('--feature-gate', 'KubeletEnsureSecretPulledImages=true');
+  const nodes = [node.name];
+  const [withSecret, shared, open] = await scene.images(3, RUNNABLE);
+  await addPullSecret(scene, open.split('/')[0]);
+  const apps = [
+    deployment({ name: 'private', images: [withSecret, shared], nodes, spec: LISTS_SECRET }),
+    deployment({ name: 'public', images: [open, shared], nodes }),
+  ];
+
+  const run = await scene.cli({ ...manifestsOf(scene, ...apps), 'pods-per-node': 1 });
+
+  await expectPulled(scene, run, { images: [withSecret, shared, open], nodes });
+  await expectNoDownload(scene, apps);
+});
+
+test.skipIf(isOlderKubernetes)("a credential provider is given the workload's account", async ({ scene, newScene }) => {
+  const annotation = 'registry.example/role';
+  const node = await scene.addNode(...credentialProvider(scene, { annotation }));
+  const shop = await newScene();
+  await shop.objects.create('serviceaccounts', { metadata: { name: 'app', annotations: { [annotation]: 'reader' } } });
+  const work = await scene.work({ registry, nodes: [node.name], ...RUNNABLE });
+  const app = deployment({ ...work, namespace: shop.namespace, spec: { serviceAccountName: 'app' } });
+
+  await expectPulled(scene, await scene.cli(manifestsOf(scene, app)), work);
+
+  await expectNoDownload(shop, app);
+});
+
+test.skipIf(isOlderKubernetes)('a pod whose RuntimeClass has its own snapshotter starts', async ({ scene }) => {
+  const { name, runtimeClassName, annotations } = await addSandboxedNode(scene);
+  const nodes = [name];
+  const [sandboxed, both, plain] = await scene.images(3, RUNNABLE);
+  const apps = [
+    deployment({ name: 'sandboxed', images: [sandboxed, both], nodes, annotations, spec: { runtimeClassName } }),
+    deployment({ name: 'plain', images: [both], nodes }),
+  ];
+
+  await expectPulled(scene, await scene.cli(manifestsOf(scene, ...apps)), { images: [sandboxed, both], nodes });
+  await expectNoDownload(scene, apps);
+
+  const work = { images: [plain], nodes };
+  await expectPulled(scene, await scene.cli({ images: plain, ...onNodes(nodes) }), work);
+});
+
+test.skipIf(isOlderKubernetes)('the helper starts under a RuntimeClass, and outside it later', async ({ scene }) => {
+  const pullInTurn = async (order) => {
+    const { name, runtimeClassName, annotations } = await addSandboxedNode(scene);
+    for (const isSandboxed of order) {
+      const work = await scene.work({ nodes: [name], ...RUNNABLE });
+      const app = deployment({
+        ...work,
+        name: `${name}-${isSandboxed}`,
+        ...(isSandboxed && { annotations, spec: { runtimeClassName } }),
+      });
+      await expectPulled(scene, await scene.cli(manifestsOf(scene, app)), work);
+      await expectNoDownload(scene, app);
+    }
+  };
+  await pullInTurn([false, true]);
+  await pullInTurn([true, false]);
+});

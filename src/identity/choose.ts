@@ -1,0 +1,145 @@
+// Chooses who pulls each need: a kubelet lets a pod use an image only if it was pulled as that pod would pull it.
+
+import pMap from 'p-map';
+import { CLUSTER_SCOPE, type Cluster } from '../cluster/cluster.ts';
+import { ignoreForbidden } from '../cluster/errors.ts';
+import { ensureNamespace } from '../cluster/namespaces.ts';
+import { groupBy, memoised, unique } from '../collections.ts';
+import { Failure } from '../errors.ts';
+import { formatList } from '../format.ts';
+import type { Identity } from '../plan/plan.ts';
+import type { SelectedNeed } from '../plan/select.ts';
+import type { Run } from '../run/run.ts';
+import type { Target } from '../target/target.ts';
+import { type Access, accessTo } from './access.ts';
+import { accountNameOf, DEFAULT_ACCOUNT, namespaceOf } from './credentials.ts';
+import { readRuntimes, runtimeClassOf } from './runtimes.ts';
+
+export interface Choice {
+  readonly need: SelectedNeed;
+  /** The image is pulled once as each of these. */
+  readonly identities: readonly Identity[];
+}
+
+interface Candidates {
+  readonly need: SelectedNeed;
+  /** Exactly the pod's. */
+  readonly own: Identity;
+  /** The nearest that the run's own namespace can give. */
+  readonly atHome: Identity;
+  /** Whether the pod has credentials that `atHome` lacks, or the reverse. */
+  readonly differs: boolean;
+  readonly accountMatters: boolean;
+}
+
+/** Each identity costs a pod on each node. Past this many, accounts without credentials share a pod. */
+const MAX_IDENTITIES = 4;
+const READS = { concurrency: 16 };
+
+async function findCandidates(run: Run, cluster: Cluster, target: Target): Promise<Candidates[]> {
+  const { credentials, namespace: home } = target;
+  const { named } = credentials.options;
+  const runtimes = readRuntimes(run, cluster, target.needs);
+  const find = async (need: SelectedNeed): Promise<Candidates> => {
+    const namespace = namespaceOf(need, home);
+    const name = accountNameOf(need);
+    const isHome = namespace === home;
+    const isDefault = name === DEFAULT_ACCOUNT;
+    // Admission gives a puller that lists no secret those of its namespace's default account, without our asking.
+    const isLeftToAdmission = isHome && isDefault && named.length + need.secrets.length === 0;
+    const [secrets, account, homeAccount, runtime] = await Promise.all([
+      isLeftToAdmission ? [] : credentials.secretNames(run, cluster, need),
+      isHome && isDefault ? undefined : credentials.account(run, cluster, { name, namespace }),
+      isHome && isDefault ? undefined : credentials.account(run, cluster, { name: DEFAULT_ACCOUNT, namespace: home }),
+      runtimes.then((known) => known.get(runtimeClassOf(need))),
+    ]);
+    const own = {
+      namespace,
+      account: account && !isDefault ? name : undefined,
+      secrets: isHome ? unique([...secrets, ...named]).sort() : secrets,
+      copies: credentials.renderedFor(need, { withNamed: isHome }),
+      runtime,
+    };
+    const copies = credentials.renderedFor(need, { withNamed: true });
+    const atHome = isHome ? own : { namespace: home, account: undefined, secrets: named.toSorted(), copies, runtime };
+    const homeAddsSecrets = named.length === 0 && Boolean(homeAccount?.secrets.length);
+    const accountMatters = account?.hasCredentials === true || (isHome && homeAddsSecrets);
+    return { need, own, atHome, differs: secrets.length > 0 || accountMatters || homeAddsSecrets, accountMatters };
+  };
+  return pMap(target.needs, find, READS);
+}
+
+function missingNamespace(namespace: string, waiting: readonly Candidates[]): Failure {
+  const images = formatList(unique(waiting.map(({ need }) => need.ref)));
+  return new Failure({
+    cause: 'bad-input',
+    message: `the namespace ${namespace} does not exist yet, and ${images} must be pulled with its pull secrets`,
+    from: unique(waiting.map(({ need }) => need.from)),
+    fix: 'create it and its pull secrets first; if the sources hold those secrets, set create-namespace; or exclude the images',
+  });
+}
+
+function warnOfSecretsOutOfReach(run: Run, { namespace: home }: Target, stranded: readonly Candidates[]): void {
+  // The sources' Secrets are copied, and `image-pull-secrets` is what the warning would advise.
+  const lacking = stranded.filter(({ atHome }) => atHome.copies.length + atHome.secrets.length === 0);
+  const secrets = unique(lacking.flatMap(({ own }) => own.secrets.map((name) => `${own.namespace}/${name}`)));
+  for (const secret of secrets) {
+    run.log.warn(
+      `the pull secret ${secret} is in a namespace where no puller can run; grant what mode rbac prints, or copy it to ${home} and name it in image-pull-secrets`,
+    );
+  }
+}
+
+/**
+ * A need is pulled from its pod's namespace if its credentials are there, and else from the run's own. Those of the
+ * `denied` images, which an earlier attempt could not pull, are tried as both.
+ */
+export async function chooseIdentities(
+  run: Run,
+  cluster: Cluster,
+  target: Target,
+  denied: ReadonlySet<string> = new Set(),
+): Promise<Choice[]> {
+  const { settings } = run;
+  const isRequired = settings['workload-namespaces'] === true;
+  const guests = new Map(target.guests.map((guest) => [guest.namespace, guest]));
+  const access = memoised(async (namespace: string): Promise<Access> => {
+    if (!guests.has(namespace)) return namespace === target.namespace ? 'allowed' : 'forbidden';
+    if (!isRequired) return accessTo(run, cluster, namespace);
+    // Someone who may not read namespaces may still work in one that exists.
+    const found = await cluster.get(run, 'namespaces', CLUSTER_SCOPE, namespace).then(Boolean, ignoreForbidden);
+    return found === false ? 'missing' : 'allowed';
+  });
+
+  const candidates = await findCandidates(run, cluster, target);
+  const isWanted = ({ need, own, differs }: Candidates) =>
+    differs || denied.has(need.ref) || (isRequired && guests.get(own.namespace)?.defaults !== undefined);
+  const usable = new Set([target.namespace]);
+  const toCreate: string[] = [];
+  const settle = async ([namespace, wanting]: [string, Candidates[]]) => {
+    const found = await access(namespace);
+    const withSecrets = wanting.filter(({ own }) => own.secrets.length > 0);
+    if (found === 'allowed') usable.add(namespace);
+    else if (isRequired && settings['create-namespace']) toCreate.push(namespace);
+    else if (isRequired && withSecrets.length > 0) throw missingNamespace(namespace, withSecrets);
+    else warnOfSecretsOutOfReach(run, target, withSecrets);
+  };
+  await pMap(
+    groupBy(candidates.filter(isWanted), ({ own }) => own.namespace),
+    settle,
+    READS,
+  );
+  for (const namespace of toCreate) {
+    await ensureNamespace(run, cluster, namespace);
+    usable.add(namespace);
+  }
+
+  const firstChoice = (one: Candidates) => (isWanted(one) && usable.has(one.own.namespace) ? one.own : one.atHome);
+  const isCrowded = unique(candidates.map((one) => JSON.stringify(firstChoice(one)))).length > MAX_IDENTITIES;
+  return candidates.map((one) => {
+    const { need, atHome, accountMatters } = one;
+    const first = firstChoice(one);
+    if (denied.has(need.ref)) return { need, identities: unique([first, atHome]) };
+    return { need, identities: [isCrowded && !accountMatters ? { ...first, account: undefined } : first] };
+  });
+}
