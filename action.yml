@@ -47,6 +47,10 @@ inputs:
     description: A helmfile, or a folder of them. The helmfile program renders it, and runs its hooks.
   helmfile-args:
     description: More arguments for helmfile template, such as --environment, split into words as a shell would. One a line.
+  from-plan:
+    description: >-
+      The JSON report of mode plan, in place of the sources that it was made from; - is standard input. Of a plan
+      made with base, mode pull takes only what is added or moved.
   include:
     description: Pull only images that match one of these; * crosses /. One a line.
   exclude:
@@ -144,8 +148,8 @@ inputs:
     description: Where to write the JSON report; - is standard output.
   base:
     description: >-
-      For plan: a Git ref at which the same inputs are planned too, to show which images are added, removed or
-      moved.
+      A Git ref at which the same inputs are planned too. Mode plan shows which images are added, removed or moved.
+      Mode pull takes only those added or moved, and keeps no record.
   service-account:
     description: 'For rbac: the ServiceAccount to create and bind. Default: kube-prepull.'
   rbac-for:

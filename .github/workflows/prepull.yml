@@ -51,6 +51,9 @@ on:
       helmfile-args:
         description: More arguments for helmfile template, such as --environment, split into words as a shell would. One a line.
         type: string
+      from-plan:
+        description: The JSON report of mode plan, in place of the sources that it was made from; - is standard input. Of a plan made with base, mode pull takes only what is added or moved.
+        type: string
       include:
         description: Pull only images that match one of these; * crosses /. One a line.
         type: string
@@ -160,7 +163,7 @@ on:
         description: Where to write the JSON report; - is standard output.
         type: string
       base:
-        description: "For plan: a Git ref at which the same inputs are planned too, to show which images are added, removed or moved."
+        description: A Git ref at which the same inputs are planned too. Mode plan shows which images are added, removed or moved. Mode pull takes only those added or moved, and keeps no record.
         type: string
       service-account:
         description: "For rbac: the ServiceAccount to create and bind. Default: kube-prepull."
@@ -253,6 +256,7 @@ jobs:
       - uses: actions/checkout@fbc6f3992d24b796d5a048ff273f7fcc4a7b6c09
         with:
           persist-credentials: false
+          fetch-depth: ${{ inputs.base != '' && '0' || '1' }}
       - name: Get the action at this workflow's commit
         env:
           REPOSITORY: ${{ fromJSON(toJSON(job)).workflow_repository }}
@@ -324,6 +328,7 @@ jobs:
           destination: ${{ inputs.destination }}
           helmfile: ${{ inputs.helmfile }}
           helmfile-args: ${{ inputs.helmfile-args }}
+          from-plan: ${{ inputs.from-plan }}
           include: ${{ inputs.include }}
           exclude: ${{ inputs.exclude }}
           ignore-kinds: ${{ inputs.ignore-kinds }}

@@ -139,7 +139,7 @@ test.for([
   [{ base: '--output=x' }, /is not a Git ref/],
   [{ base: 'nothing' }, /"nothing" is no commit/],
   [{ base: '^main' }, /is no commit/],
-  [{ base: 'main', mode: 'pull', offline: false }, /base is set in mode pull/],
+  [{ base: 'main', mode: 'status', offline: false }, /base is set in mode status/],
 ])('%j is refused', async ([options, pattern]) => {
   expectRefused(await plan({ manifests: repository({ 'a.yaml': app('a:1') }), ...options }), pattern);
 });

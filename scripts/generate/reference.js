@@ -21,6 +21,8 @@ const REPORT_FIELDS = {
   pullers:
     'In mode `status`, each puller in the namespace: `name`, `id`, `kind` (`pull` or `continuous`), and how many `nodes` it is for and is `ready` on. Otherwise null.',
   diff: 'With `base`, the references that are `added`, `removed` or `moved` to other nodes. Otherwise null.',
+  saved:
+    "In mode `plan`, what `from-plan` reads: each image with its placement, pull secrets' names and pod template, and the hubs' keys. It has no Secret's data, environment or command. Otherwise null.",
   problems: '`cause`, `image`, `from`, `nodes`, `message`, `fix`.',
   warnings: 'The warnings, as texts.',
   truncated:

@@ -65,7 +65,11 @@ const ofJob = (property) => expression(`fromJSON(toJSON(job)).${property}`);
 
 function steps(OPTIONS) {
   return [
-    { uses: CHECKOUT, with: { 'persist-credentials': false } },
+    {
+      uses: CHECKOUT,
+      // The credentials are gone after this step, so whatever base names has to be fetched in it.
+      with: { 'persist-credentials': false, 'fetch-depth': expression("inputs.base != '' && '0' || '1'") },
+    },
     {
       name: "Get the action at this workflow's commit",
       env: {

@@ -1,12 +1,12 @@
 // Mode plan: shows what mode pull would do, and writes nothing.
 
-import { readBase } from '../base/read-base.ts';
+import { planAgainstBase } from '../base/plan-against-base.ts';
 import type { ClusterReader } from '../cluster/cluster.ts';
 import { resolveNamespace } from '../cluster/connect.ts';
 import { listNodes } from '../cluster/nodes.ts';
 import { evaluateGate, nodesByGroup } from '../gate/evaluate.ts';
 import { checkGateIsUsable } from '../gate/gate.ts';
-import { diffPlans, type PlanDiff } from '../plan/diff.ts';
+import { decideByDiff } from '../plan/diff.ts';
 import { ARCH_LABEL } from '../plan/placement.ts';
 import { checkGroupsHaveNodes } from '../pull/outcome.ts';
 import { checkPlatforms } from '../pull/platforms.ts';
@@ -14,8 +14,9 @@ import { reportGroups } from '../report/groups.ts';
 import { connectForRun, type ModeResult, type Run } from '../run/run.ts';
 import { sourceOptionsOf } from '../run/source-options.ts';
 import { connectionOptionsOf } from '../run/stage-options.ts';
+import { savePlan } from '../saved-plan/save.ts';
 import { hasObjectSources } from '../sources/sources.ts';
-import { type PlannedTarget, planTarget } from '../target/plan-target.ts';
+import type { PlannedTarget } from '../target/plan-target.ts';
 
 /** The namespace bears on what a chart renders and on whose pull secrets count, but not on plain images. */
 async function offlineNamespace(run: Run): Promise<string> {
@@ -27,27 +28,15 @@ async function offlineNamespace(run: Run): Promise<string> {
   return namespace;
 }
 
-type ComparedTarget = PlannedTarget & { readonly diff?: PlanDiff };
-
-async function planAgainstBase(
-  run: Run,
-  cluster: ClusterReader | undefined,
-  namespace: string,
-): Promise<ComparedTarget> {
-  const options = { cluster, allowsNoImages: 'if-unknown', listsDetails: true } as const;
-  if (!run.settings.base) return planTarget(run, namespace, options);
-  const { needs, warnings } = await readBase(run, run.settings.base, namespace, cluster);
-  // A change may well remove the last image.
-  const target = await planTarget(run, namespace, needs?.length ? { ...options, allowsNoImages: 'always' } : options);
-  for (const warning of warnings) run.log.warn(warning);
-  if (!needs) return target;
-  const diff = diffPlans(needs, target.needs);
-  run.updateReport({ diff });
-  return { ...target, diff };
+/** What is saved is what the sources say. A run that reads it asks its own cluster and registries. */
+async function planAndSave(run: Run, cluster: ClusterReader | undefined, namespace: string): Promise<PlannedTarget> {
+  const target = await planAgainstBase(run, namespace, { cluster, allowsNoImages: 'if-unknown', listsDetails: true });
+  run.updateReport({ saved: savePlan([...target.needs, ...target.unnamed], target.runtimeClasses, target.sources) });
+  return target;
 }
 
 /** The sizes of the images that change are worth asking for, also where no digest is resolved. */
-async function sizesOf(run: Run, { resolver, plan, diff }: ComparedTarget, architecture = 'amd64') {
+async function sizesOf(run: Run, { resolver, plan, diff }: PlannedTarget, architecture = 'amd64') {
   const sizes = await resolver.sizes(run, plan, architecture);
   const changed = new Set([...(diff?.added ?? []), ...(diff?.moved ?? [])]);
   const unsized = plan.images.filter(({ ref }) => changed.has(ref) && !sizes.get(ref));
@@ -59,15 +48,16 @@ async function sizesOf(run: Run, { resolver, plan, diff }: ComparedTarget, archi
 export async function plan(run: Run): Promise<ModeResult> {
   const { settings, log } = run;
   if (settings.offline) {
-    const { gate, location, otherHubs } = await planAgainstBase(run, undefined, await offlineNamespace(run));
+    const { gate, location, otherHubs } = await planAndSave(run, undefined, await offlineNamespace(run));
     checkGateIsUsable(gate, otherHubs[0] ?? location);
     return { result: 'planned', reason: 'offline, so not compared with any record' };
   }
   const { cluster, namespace } = await connectForRun(run);
-  const written = await planAgainstBase(run, cluster, namespace);
-  const target = { ...written, ...(await written.admit()) };
+  const written = await planAndSave(run, cluster, namespace);
+  const target = await written.admit();
   log.phase('Gate');
-  const { pull, reason, lookup, listing } = await evaluateGate(run, cluster, written);
+  const { lookup, listing, ...byRecord } = await evaluateGate(run, cluster, written);
+  const { pull, reason } = target.diff ? decideByDiff(target.diff) : byRecord;
   const nodes = listing?.nodes ?? (await listNodes(run, cluster));
   if (!nodes) log.warn('not allowed to list nodes, so the plan does not show which match');
   await checkPlatforms(run, target.resolver, target.plan, nodes ?? []);

@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { dump } from 'js-yaml';
+import { mayUseDevices } from '../admission/devices.ts';
 import { resolveNamespace } from '../cluster/connect.ts';
 import { groupBy, sortedSet } from '../collections.ts';
 import { Failure } from '../errors.ts';
@@ -13,6 +14,7 @@ import { type RbacOptions, rbacObjects } from '../puller/rbac.ts';
 import { shouldResolve } from '../registry/resolver.ts';
 import type { ModeResult, Run } from '../run/run.ts';
 import { connectionOptionsOf } from '../run/stage-options.ts';
+import { claimKey, claimsOf } from '../sources/device-claims.ts';
 import type { Site } from '../target/sites.ts';
 import { readTarget, type Target } from '../target/target.ts';
 
@@ -52,6 +54,8 @@ function rbacOptionsOf(settings: Settings, target: Target): RbacOptions {
       resolvesDigests: target.needs.some((need) => shouldResolve(settings['resolve-digests'], need)),
       priorityClass: defaults?.priorityClass,
       runtimeClasses: sortedSet([...target.runtimeClasses, ...runtimeClassesOf(needs)]),
+      usesDevices: needs.some(mayUseDevices),
+      claims: own.flatMap((need) => claimsOf(need.pod).filter((claim) => !need.claims?.[claimKey(claim)])),
       waitsForJobs: isHome && settings['wait-for-jobs'].length > 0,
       createsNamespace: settings['create-namespace'] && (isHome || settings['workload-namespaces'] === true),
     };

@@ -30,7 +30,11 @@ async function warnOfUnknownId(ctx: RunContext, cluster: ClusterReader, options:
 /** Sources are optional here. They serve where DaemonSets may not be listed in the whole cluster. */
 async function namespacesInSources(run: Run, home: string): Promise<string[]> {
   const { settings } = run;
-  if (settings['workload-namespaces'] === false || !hasObjectSources(sourceOptionsOf(settings, home))) return [];
+  if (
+    settings['workload-namespaces'] === false ||
+    !(settings['from-plan'] || hasObjectSources(sourceOptionsOf(settings, home)))
+  )
+    return [];
   const { guests } = await readTarget(run, home, {
     allowsNoImages: 'always',
     ignoresPlacement: true,

@@ -23,6 +23,7 @@ const EXAMPLES: Readonly<Record<Mode, readonly string[]>> = {
     'kube-prepull --manifests deploy/ -n shop',
     'kube-prepull --chart ./jupyterhub --release jhub -n jhub -f config.yaml',
     'kube-prepull --images redis:7 --node-selector pool=cache',
+    'kube-prepull --from-plan plan.json -n shop',
   ],
   plan: [
     'kustomize build overlays/prod | kube-prepull plan --offline --manifests -',

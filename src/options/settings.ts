@@ -15,7 +15,7 @@ export interface GivenOptions {
   readonly mistake: Failure | undefined;
 }
 
-const SOURCE_OPTIONS = ['images', 'chart', 'manifests', 'helmfile'];
+const SOURCE_OPTIONS = ['images', 'chart', 'manifests', 'helmfile', 'from-plan'];
 const CHART_OPTIONS = ['chart-repo', 'chart-version', 'values', 'set', 'set-string'];
 
 export function unknownOption(name: string, spell: (name: string) => string, advice?: string): Failure {
@@ -36,8 +36,11 @@ function checkCombinations(settings: Settings, isSet: (name: string) => boolean)
   if (settings.chart && !settings.release) {
     throw badInput('chart needs release', 'set release to the name that Helm is given');
   }
-  if (settings.base && settings.mode !== 'plan' && settings.mode !== 'rbac') {
-    throw badInput(`base is set in mode ${settings.mode}`, 'use mode plan, or drop base');
+  if (settings.base && !['plan', 'pull', 'rbac'].includes(settings.mode)) {
+    throw badInput(`base is set in mode ${settings.mode}`, 'use mode plan or pull, or drop base');
+  }
+  if (settings.base && settings['from-plan']) {
+    throw badInput('base is set with from-plan', 'give base to the run that makes the plan, which then carries it');
   }
   if (settings.offline && settings.mode !== 'plan' && settings.mode !== 'rbac') {
     throw badInput(`offline is set in mode ${settings.mode}`, 'use mode plan, or drop offline');
@@ -48,8 +51,11 @@ function checkCombinations(settings: Settings, isSet: (name: string) => boolean)
       'set images, chart or manifests, or helmfile; kube-prepull --help has examples',
     );
   }
-  if ([...settings.values, ...settings.manifests].filter((path) => path === '-').length > 1) {
-    throw badInput('standard input (-) is named more than once in values and manifests', 'put one of them in a file');
+  if ([...settings.values, ...settings.manifests, settings['from-plan']].filter((path) => path === '-').length > 1) {
+    throw badInput(
+      'standard input (-) is named more than once in values, manifests and from-plan',
+      'put one of them in a file',
+    );
   }
   const helper = settings['helper-image'];
   const placeholder = findPlaceholder(helper);

@@ -72,6 +72,7 @@ export const SECTIONS = {
     'destination': { ...list('NAME_OR_URL', parse.text, "Which of Argo CD's clusters this is. Give both its name and its server URL if Applications use both.", parse.names), fallback: 'in-cluster' },
     'helmfile': optional('FILE', parse.text, 'A helmfile, or a folder of them. The helmfile program renders it, and runs its hooks.'),
     'helmfile-args': list('WORDS', parse.text, 'More arguments for helmfile template, such as --environment, split into words as a shell would.', parse.words),
+    'from-plan': optional('FILE', parse.text, 'The JSON report of mode plan, in place of the sources that it was made from; - is standard input. Of a plan made with base, mode pull takes only what is added or moved.'),
     'include': list('GLOB', parse.text, 'Pull only images that match one of these; * crosses /.'),
     'exclude': list('GLOB', parse.text, 'Leave out images that match one of these.'),
     'ignore-kinds': list('KIND', parse.text, 'Objects not to read, as Kind or Kind/name, with globs.', parse.names),
@@ -118,7 +119,7 @@ export const SECTIONS = {
   },
   'Output': {
     'report': optional('FILE', parse.text, 'Where to write the JSON report; - is standard output.'),
-    'base': optional('REF', parse.gitRef, 'For plan: a Git ref at which the same inputs are planned too, to show which images are added, removed or moved.'),
+    'base': optional('REF', parse.gitRef, 'A Git ref at which the same inputs are planned too. Mode plan shows which images are added, removed or moved. Mode pull takes only those added or moved, and keeps no record.'),
     'service-account': one('NAME', name, 'kube-prepull', 'For rbac: the ServiceAccount to create and bind.'),
     'rbac-for': one('MODE', parse.choice('pull', 'plan', 'status', 'continuous', 'remove'), 'pull', 'For rbac: the mode to grant.'),
   },

@@ -1,5 +1,6 @@
 // Compares two plans, image by image.
 import { groupBy, unique } from '../collections.ts';
+import { formatCount } from '../format.ts';
 import type { PlacedImage } from './groups.ts';
 import { covers } from './match.ts';
 import type { Placement } from './placement.ts';
@@ -41,4 +42,11 @@ export function diffPlans(before: readonly PlacedImage[], after: readonly Placed
     removed: [...was.keys()].filter((ref) => !is.has(ref)).sort(),
     moved: [...is.keys()].filter(hasMoved).sort(),
   };
+}
+
+/** A pull against a base goes by this, and not by a record. */
+export function decideByDiff({ added, moved }: PlanDiff): { pull: boolean; reason: string } {
+  const count = added.length + moved.length;
+  const what = count === 0 ? 'no image is' : `${formatCount(count, 'image')} ${count === 1 ? 'is' : 'are'}`;
+  return { pull: count > 0, reason: `${what} added or moved since the base` };
 }

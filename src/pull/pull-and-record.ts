@@ -28,9 +28,9 @@ async function pullEverywhere(
   run: Run,
   cluster: Cluster,
   target: PlannedTarget,
-  { lookup, listing }: GateResult,
+  { lookup, listing }: Partial<GateResult>,
 ): Promise<PullOutcome> {
-  const options = { knownImages: [...(lookup.record?.images ?? []), ...(lookup.record?.admitted ?? [])], listing };
+  const options = { knownImages: [...(lookup?.record?.images ?? []), ...(lookup?.record?.admitted ?? [])], listing };
   return pullAsWorkloads(run, cluster, target, (assigned) =>
     inEachNamespace(run, cluster, assigned, (part) => pullImages(run, cluster, part, options)),
   );
@@ -40,6 +40,18 @@ async function pullEverywhere(
 function hasReachedAnyNode({ nodes, groupNodes }: PullOutcome): boolean {
   const inGroups = new Set([...groupNodes.values()].flat());
   return nodes.some(({ name, exempt }) => inGroups.has(name) && !exempt);
+}
+
+export async function pullUnrecorded(
+  run: Run,
+  cluster: Cluster,
+  target: PlannedTarget,
+  reason: string,
+): Promise<ModeResult> {
+  if (run.settings['create-namespace']) await ensureNamespace(run, cluster, target.namespace);
+  const outcome = await pullEverywhere(run, cluster, target, {});
+  reportOutcome(run, target, outcome);
+  return hasReachedAnyNode(outcome) ? { result: 'pulled', reason } : { result: 'skipped', reason: 'no node matches' };
 }
 
 export async function pullAndRecord(

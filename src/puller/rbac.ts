@@ -1,5 +1,7 @@
 // Builds the ServiceAccount, roles and bindings that a mode needs.
 import { FIELD_MANAGER, MANAGED_BY_LABEL, RESOURCES, type Resource } from '../cluster/resources.ts';
+import { sortedSet } from '../collections.ts';
+import type { ClaimName } from '../sources/device-claims.ts';
 
 /** What a mode does in one namespace. */
 export interface RbacOptions {
@@ -18,6 +20,9 @@ export interface RbacOptions {
   readonly resolvesDigests: boolean;
   readonly priorityClass: string | undefined;
   readonly runtimeClasses: readonly string[];
+  /** Whether a pod asks for devices, and the claims that the sources do not define. */
+  readonly usesDevices: boolean;
+  readonly claims: readonly ClaimName[];
   readonly waitsForJobs: boolean;
   readonly createsNamespace: boolean;
   /** The same for each other namespace that pullers may run in. */
@@ -66,12 +71,22 @@ function rulesFor(options: RbacOptions): Rule[] {
     ];
   }
   const logins = [...rule('secrets', 'get', options.secrets), ...rule('serviceaccounts', 'get', options.accounts)];
+  const claimed = (resource: ClaimName['resource']) =>
+    rule(resource, 'get', sortedSet(options.claims.flatMap((one) => (one.resource === resource ? one.name : []))));
+  const devices = when(
+    options.usesDevices,
+    rule('deviceclasses', 'list'),
+    rule('resourceslices', 'list'),
+    claimed('resourceclaims'),
+    claimed('resourceclaimtemplates'),
+  );
   if (mode === 'plan' || mode === 'status') {
     return [
       ...rule('configmaps', 'get', configMaps),
       ...when(resolvesDigests, logins),
       ...when(mode === 'status', rule('daemonsets', 'list'), rule('pods', 'list'), rule('events', 'list')),
       ...rule('nodes', 'list'),
+      ...devices,
       ...rule('runtimeclasses', 'get', options.runtimeClasses),
     ];
   }
@@ -88,6 +103,7 @@ function rulesFor(options: RbacOptions): Rule[] {
     ...when(copiesSecrets, rule('secrets', isPull ? 'create delete' : 'create patch delete')),
     ...logins,
     ...rule('nodes', 'list watch'),
+    ...devices,
     ...rule('runtimeclasses', 'get', options.runtimeClasses),
     ...rule('priorityclasses', 'get', priorityClass ? [priorityClass] : []),
     ...when(options.createsNamespace, rule('namespaces', 'get', [namespace]), rule('namespaces', 'create')),

@@ -5,6 +5,7 @@ import { sanitize } from '../format.ts';
 import type { PlanDiff } from '../plan/diff.ts';
 import type { LeftOut } from '../plan/need.ts';
 import type { Placement } from '../plan/placement.ts';
+import type { SavedPlan } from '../saved-plan/save.ts';
 import type { NodeResult } from '../status/results.ts';
 import type { PullerSummary } from '../status/warmth/traces.ts';
 import { withListsCut } from './cut.ts';
@@ -56,6 +57,8 @@ export interface Report {
   readonly admission: AdmissionReport | null;
   /** Null without base. */
   readonly diff: PlanDiff | null;
+  /** Only in mode plan. */
+  readonly saved: SavedPlan | null;
   readonly nodes: readonly NodeResult[];
   /** This and the next are read only in mode status. */
   readonly record: { readonly checksum: string; readonly complete: boolean } | null;
@@ -80,6 +83,7 @@ export const EMPTY_REPORT: Report = {
   leftOut: [],
   admission: null,
   diff: null,
+  saved: null,
   nodes: [],
   record: null,
   pullers: null,

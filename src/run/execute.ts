@@ -91,7 +91,7 @@ export async function execute(
     for (const problem of found.slice(0, MAX_PROBLEMS)) reporter[level](problemLines(problem).map(log.redact));
   };
   try {
-    if (reportPath && reportPath !== '-') reserveReport(reportPath);
+    if (reportPath && reportPath !== '-') reserveReport(reportPath, given.get('from-plan')?.at(-1)?.trim());
     reportFile = reportPath;
     const settings = read();
     deadline = now() + settings.timeout;

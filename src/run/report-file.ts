@@ -6,7 +6,7 @@ import { badInput, Failure } from '../errors.ts';
 import { quote } from '../format.ts';
 import { abortAfterGrace, withCancellation } from '../io/cancellation.ts';
 import { systemReason, tryStat } from '../io/files.ts';
-import { confinePath } from '../io/paths.ts';
+import { confinePath, realPathOf } from '../io/paths.ts';
 import { writePipe } from '../io/pipes.ts';
 import { EMPTY_REPORT, type Report, reportJson } from '../report/report.ts';
 
@@ -45,9 +45,13 @@ function isReplaceable(path: string): boolean {
 }
 
 /** Finds out before the pull whether the path can be written, and leaves a true report even if the run is killed. */
-export function reserveReport(path: string): void {
+export function reserveReport(path: string, savedPlan: string | undefined): void {
   if (/^\/(?:dev|proc)\/(?!shm\/)/.test(path)) return;
   confinePath('report', dirname(path));
+  const real = realPathOf(path);
+  if (savedPlan && real && real === realPathOf(savedPlan)) {
+    throw badInput(`report: ${quote(path)} would overwrite the file of from-plan`, 'name another file for the report');
+  }
   if (!isReplaceable(path)) {
     throw badInput(
       `report: ${quote(path)} would overwrite a link, or a file that is not a report`,

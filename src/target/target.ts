@@ -6,6 +6,7 @@ import { badInput, type Failure } from '../errors.ts';
 import { formatList } from '../format.ts';
 import { Credentials } from '../identity/credentials.ts';
 import type { Settings } from '../options/table.ts';
+import { diffPlans, type PlanDiff } from '../plan/diff.ts';
 import type { LeftOut, Need } from '../plan/need.ts';
 import { type SelectedNeed, selectNeeds } from '../plan/select.ts';
 import { guestId } from '../puller/names.ts';
@@ -13,6 +14,8 @@ import { locateRecord, type RecordLocation } from '../record/location.ts';
 import type { Run } from '../run/run.ts';
 import { sourceOptionsOf } from '../run/source-options.ts';
 import { filtersOf, recordOptionsOf } from '../run/stage-options.ts';
+import type { PlanSources } from '../saved-plan/save.ts';
+import { mergeExtractions } from '../sources/extraction.ts';
 import { readSources } from '../sources/sources.ts';
 import { checkUnread, unnamedImage, unnamedLeftOut } from '../sources/unread.ts';
 import { asMap } from '../yaml/fields.ts';
@@ -34,6 +37,10 @@ export interface Target extends Site {
   readonly runtimeClasses: readonly string[];
   /** The needs whose image admission fills in. */
   readonly unnamed: readonly Need[];
+  /** What a saved plan holds besides the needs. */
+  readonly sources: PlanSources;
+  /** Set with a base that could be planned, also that of a saved plan. */
+  readonly diff: PlanDiff | undefined;
 }
 
 /** How the modes differ in what they make of the sources. */
@@ -42,6 +49,10 @@ export interface TargetOptions {
   readonly cluster?: ClusterReader | undefined;
   /** When sources that give no image are no mistake. An image that cannot be known has been warned of. */
   readonly allowsNoImages?: 'always' | 'if-unknown' | undefined;
+  /** What the same sources gave at the base. */
+  readonly base?: readonly SelectedNeed[] | undefined;
+  /** Whether a comparison with a base leaves only the images that are added or moved. */
+  readonly onlyChanges?: boolean;
   /** For a mode that asks no more than which objects the pods refer to. */
   readonly ignoresPlacement?: boolean;
   /** For a mode that stores no record. */
@@ -64,23 +75,30 @@ function workloadNamespacesOf(settings: Settings): boolean | undefined {
   return settings['workload-namespaces'] ?? (serviceAccountName || imagePullSecrets ? false : undefined);
 }
 
+function changesIn(needs: readonly SelectedNeed[], { added, moved }: PlanDiff): Pick<Target, 'needs' | 'unnamed'> {
+  const changed = new Set([...added, ...moved]);
+  return { needs: needs.filter(({ ref }) => changed.has(ref)), unnamed: [] };
+}
+
 export async function readTarget(run: Run, namespace: string, options: TargetOptions): Promise<Target> {
   const { settings, log } = run;
   const { cluster } = options;
-  const extraction = await readSources(run, sourceOptionsOf(settings, namespace));
+  const path = settings['from-plan'];
+  const saved = path ? await (await import('../saved-plan/load.ts')).loadPlan(path, run.signal) : undefined;
+  const read = await readSources(run, sourceOptionsOf(settings, namespace));
+  const extraction = saved ? mergeExtractions([saved, read]) : read;
   const { hooks } = extraction;
   const placed = await addClusterRuntimeClasses(run, cluster, extraction.needs);
   const selection = selectNeeds(placed.needs, filtersOf(settings), extraction.optional);
-  const { needs, unnamed } = selection;
+  // A saved plan's base knows nothing of other sources.
+  const savedDiff = read.needs.length === 0 ? saved?.diff : undefined;
+  const diff = options.base ? diffPlans(options.base, selection.needs) : savedDiff;
+  const { needs, unnamed } = diff && options.onlyChanges ? changesIn(selection.needs, diff) : selection;
+  const isNarrowed = selection.narrowed || Boolean(saved?.isNarrowed);
   const recordOptions = recordOptionsOf(settings, namespace);
   const { id } = recordOptions;
   const elsewhere = workloadNamespacesOf(settings);
-  const located = locateRecord(
-    recordOptions,
-    extraction,
-    selection.narrowed,
-    elsewhere ? guestId(id, namespace) : undefined,
-  );
+  const located = locateRecord(recordOptions, extraction, isNarrowed, elsewhere ? guestId(id, namespace) : undefined);
   const { location, otherHubs } = located;
   const preferred = location.hook?.defaults;
   const sites = findSites([...needs, ...unnamed], hooks, { namespace, id, elsewhere, preferred });
@@ -88,20 +106,23 @@ export async function readTarget(run: Run, namespace: string, options: TargetOpt
     ...extraction.warnings,
     ...(options.ignoresPlacement ? [] : placed.warnings),
     ...selection.warnings,
-    ...extraction.planChecks.flatMap((check) => check(needs)),
-    ...(options.ignoresRecord ? [] : located.warnings),
+    ...extraction.planChecks.flatMap((check) => check(selection.needs)),
+    ...(options.ignoresRecord || needs !== selection.needs ? [] : located.warnings),
     ...sites.warnings,
   ];
   for (const warning of warnings) log.warn(warning);
 
   const unasked = cluster ? [] : unnamed;
   const leftOut = sortedSet([...extraction.leftOut, ...selection.leftOut, ...unasked.map(unnamedLeftOut)]);
-  run.updateReport({ leftOut, chartChecksum: (location.hook ?? hooks[0])?.checksum ?? null });
+  run.updateReport({ leftOut, diff: diff ?? null, chartChecksum: (location.hook ?? hooks[0])?.checksum ?? null });
   const unknownImages = [...extraction.unknownImages, ...unasked.map(unnamedImage)];
   for (const warning of checkUnread(settings['on-unread'], selection.unread, unknownImages)) log.warn(warning);
   const omitted = unique(leftOut.map(({ image }) => image));
   if (omitted.length > 0 && !options.listsDetails) log.info(`Left out: ${formatList(omitted)}; mode plan says why`);
-  const allowsNoImages = run.allowsNoImages ? 'always' : options.allowsNoImages;
+  const allowsNoImages =
+    run.allowsNoImages || (needs !== selection.needs && selection.needs.length > 0) || saved?.needs.length === 0
+      ? 'always'
+      : options.allowsNoImages;
   const mayBeEmpty = allowsNoImages === 'always' || (allowsNoImages === 'if-unknown' && unknownImages.length > 0);
   if (needs.length + unnamed.length === 0 && !mayBeEmpty) throw nothingToPull(leftOut);
 
@@ -114,5 +135,6 @@ export async function readTarget(run: Run, namespace: string, options: TargetOpt
     readsElsewhere: elsewhere !== false,
   });
   const { home, guests } = sites;
-  return { ...home, needs, credentials, guests, runtimeClasses, location, otherHubs, gate, unnamed };
+  const sources = { hooks, releaseConfigMaps: extraction.releaseConfigMaps, isNarrowed };
+  return { ...home, needs, credentials, guests, runtimeClasses, location, otherHubs, gate, unnamed, sources, diff };
 }
