@@ -18,3 +18,45 @@ export interface Clock {
 }
 
 export const SYSTEM_CLOCK: Clock = { now, sleep };
+
+export interface Patience<T> {
+  readonly isDone: (value: T) => boolean;
+  /** The seconds between two looks, or a wait of the caller's own. */
+  readonly pause: number | (() => Promise<unknown>);
+  /** Without it, only the signal ends the wait. */
+  readonly seconds?: number;
+}
+
+/** Looks until what it sees will do or the time is over, and returns the last that it saw. */
+export async function waitUntil<T>(
+  { clock, signal }: { readonly clock: Clock; readonly signal: AbortSignal },
+  look: () => T | Promise<T>,
+  { isDone, pause, seconds = Number.POSITIVE_INFINITY }: Patience<T>,
+): Promise<T> {
+  const until = clock.now() + seconds;
+  for (;;) {
+    signal.throwIfAborted();
+    const value = await look();
+    if (isDone(value) || clock.now() >= until) return value;
+    await (typeof pause === 'number' ? clock.sleep(pause, signal) : pause());
+  }
+}
+
+/** A pause that ends when something has changed since the last one. */
+export class Changes {
+  private hasChanged = false;
+  private wake = () => {};
+
+  readonly note = (): void => {
+    this.hasChanged = true;
+    this.wake();
+  };
+
+  async next(otherwise: () => Promise<unknown>): Promise<void> {
+    const changed = new Promise<void>((resolve) => {
+      this.wake = resolve;
+    });
+    if (!this.hasChanged) await Promise.race([changed, otherwise()]);
+    this.hasChanged = false;
+  }
+}

@@ -35,3 +35,9 @@ export function memoised<K, V>(work: (key: K) => V): (key: K) => V {
     return known.get(key) as V;
   };
 }
+
+export function getOrAdd<K, V>(map: Map<K, V>, key: K, make: () => NoInfer<V>): V {
+  const value = map.get(key) ?? make();
+  map.set(key, value);
+  return value;
+}

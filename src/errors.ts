@@ -1,31 +1,52 @@
 // Problems, their causes, and the error that carries them to the user.
 
-export const CAUSES = [
-  'bad-input',
-  'image-not-found',
-  'image-denied',
-  'wrong-platform',
-  'digest-mismatch',
-  'registry-unavailable',
-  'disk-full',
-  'pods-rejected',
-  'helper-failed',
-  'puller-deleted',
-  'namespace-deleted',
-  'record-failed',
-  'no-nodes',
-  'forbidden',
-  'cluster-unreachable',
-  'job-failed',
-  'timeout',
-  'interrupted',
-  'unexpected',
-] as const;
+/** What follows from a cause. */
+interface Traits {
+  /** The run fails with exit code 2, whatever `fail-on-error` says. */
+  readonly isUserError?: true;
+  /** The deletion of a namespace brings it about, as with that go its pullers, its Roles and its ServiceAccounts. */
+  readonly mayFollowDeletion?: true;
+  /**
+   * Whether a failed update of continuous pullers is undone: `always` even if it made the first ones, and `never` where
+   * that cannot be done, or would undo what someone else meant.
+   */
+  readonly undo?: 'always' | 'never';
+  /** The API server is not waited for again. */
+  readonly isOutage?: true;
+}
 
-export type Cause = (typeof CAUSES)[number];
+const TABLE = {
+  'bad-input': { isUserError: true, mayFollowDeletion: true },
+  'image-not-found': {},
+  'image-denied': {},
+  'wrong-platform': {},
+  'digest-mismatch': {},
+  'registry-unavailable': {},
+  'disk-full': { undo: 'always' },
+  'pods-rejected': { mayFollowDeletion: true },
+  'helper-failed': { undo: 'always' },
+  'puller-deleted': { mayFollowDeletion: true, undo: 'never' },
+  'namespace-deleted': { undo: 'never' },
+  'record-failed': {},
+  'no-nodes': { mayFollowDeletion: true },
+  forbidden: { mayFollowDeletion: true },
+  'cluster-unreachable': { undo: 'never', isOutage: true },
+  'job-failed': {},
+  timeout: {},
+  interrupted: {},
+  unexpected: {},
+} satisfies Record<string, Traits>;
+
+export type Cause = keyof typeof TABLE;
+
+export const TRAITS: Readonly<Record<Cause, Traits>> = TABLE;
+
+export const CAUSES = Object.keys(TABLE) as Cause[];
 
 export interface Problem {
   readonly cause: Cause;
+  /** Which kind of its cause it is, for code to branch on: the name of a waiting rule, or `QuotaExceeded`. */
+  readonly reason?: string | undefined;
   readonly message: string;
   readonly fix: string;
   readonly image?: string;

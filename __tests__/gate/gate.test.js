@@ -3,7 +3,7 @@ import { decideGate } from '../../src/gate/gate.ts';
 import { ANYWHERE } from '../../src/plan/placement.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { selectNeeds } from '../../src/plan/select.ts';
-import { listedImageMatcher } from '../../src/status/listed-images.ts';
+import { listedImageMatcher } from '../../src/status/presence.ts';
 
 function planOf(images, digests = {}) {
   const needs = images.map((image) => ({ image, placement: ANYWHERE, from: 'test' }));

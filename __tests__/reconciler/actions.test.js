@@ -1,50 +1,22 @@
 import { expect, test } from 'vitest';
 import { PULLED, waiting, world } from '../status/world.js';
 
-const ONE = { kind: 'count', amount: 1 };
 const THROTTLED = waiting('ErrImagePull', 'pull QPS exceeded');
 const refsOf = ({ spec }) => spec.images.map(({ ref }) => ref);
 
-test('a throttled pod is replaced by one with only the unproven images, and a node that joins gets them all', () => {
+test('a throttled pod is replaced by one with only the unproven images, and a node that joins gets them all', async () => {
   const run = world({ images: ['r.test/a:1', 'r.test/b:1', 'r.test/c:1'] }).begin({ a: [PULLED, THROTTLED, {}] });
-  expect(run.step().replace).toEqual([]);
+  expect((await run.step()).replace).toEqual([]);
 
   run.pod('a', [PULLED, THROTTLED, PULLED]);
-  const narrowed = run.step();
+  const narrowed = await run.step();
   expect([narrowed.replace, narrowed.apply.map(refsOf)]).toEqual([['p0-0-a'], [['r.test/b:1']]]);
-  expect(run.step()).toEqual({ apply: [], replace: [], release: [] });
+  expect(await run.step()).toEqual({ apply: [], replace: [] });
 
   run.node('new');
   run.pod('new', [PULLED], { held: narrowed.apply[0].spec.images });
-  const widened = run.step();
+  const widened = await run.step();
   expect([widened.replace, refsOf(widened.apply[0]).length]).toEqual([['p0-0-new'], 3]);
-});
-
-test('a wave lets the next node go when one finishes, or makes no progress for straggler-wait', () => {
-  const run = world({ maxParallelNodes: ONE }).begin({ a: 'gated', b: 'gated', c: 'gated' });
-  expect([run.step().release, run.step().release]).toEqual([['p0-0-a'], []]);
-
-  run.pod('a', [PULLED]);
-  expect(run.step().release).toEqual(['p0-0-b']);
-
-  run.pod('b', [{}]);
-  run.time = 299;
-  expect(run.step().release).toEqual([]);
-  run.time = 300;
-  expect(run.step().release).toEqual(['p0-0-c']);
-});
-
-test('a node that waits for its wave is never excused, and has its full time once let go', () => {
-  const run = world({ maxParallelNodes: ONE, minReady: ONE }).begin({ a: [PULLED], b: 'gated' });
-  run.time = 5000;
-  expect(run.status().nodes.b).toBe('pending');
-
-  run.step();
-  run.pod('b', 'unschedulable');
-  run.time += 9;
-  expect(run.status().nodes.b).toBe('pending');
-  run.time += 1;
-  expect(run.status().nodes.b).toBe('excused');
 });
 
 test('120 images are split over pods, each image in one', () => {

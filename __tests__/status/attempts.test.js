@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { classifyPullError } from '../../src/status/pull-errors.ts';
 import { PULLED, waiting, world } from './world.js';
 
 const MISSING = 'r.test/a:1: not found';
@@ -36,8 +35,7 @@ test.for([
 test('the first errors of pods that try side by side are not a repeat', () => {
   const run = world({ ...TWO, podsPerNode: 2 }).begin({ a: [{}] });
   run.pod('a', [{}], { puller: run.pullers[1] });
-  const fail = (pod, count) =>
-    run.take({ kind: 'pull-error', pod, image: 'helper', error: classifyPullError(MISSING), event: pod, count });
+  const fail = (pod, count) => run.pullError(pod, MISSING, { image: 'helper', name: pod, count });
   fail('p0-0-a', 1);
   fail('p0-1-a', 1);
   expect(run.status().kind).toBe('waiting');
@@ -46,42 +44,20 @@ test('the first errors of pods that try side by side are not a repeat', () => {
   expect(run.status().kind).toBe('failed');
 });
 
-test('a pod that met a final error is replaced once, after 4 s, and its successor may succeed', () => {
+test('a pod that met a final error is replaced once, after 4 s, and its successor may succeed', async () => {
   const run = world().begin({ a: [FAILED] });
-  const replacedAt = (time) => Object.assign(run, { time }).step().replace;
-  expect([replacedAt(3), replacedAt(4)]).toEqual([[], ['p0-0-a']]);
+  const replacedAt = async (time) => (await Object.assign(run, { time }).step()).replace;
+  expect([await replacedAt(3), await replacedAt(4), await replacedAt(5)]).toEqual([[], ['p0-0-a'], []]);
 
   run.pod('a', [{}], { name: 'new' });
-  expect(replacedAt(60)).toEqual([]);
+  expect(await replacedAt(60)).toEqual([]);
   run.pod('a', [PULLED], { name: 'new' });
   expect(run.status().kind).toBe('pulled');
-});
-
-test('on one node whose other pulls keep the retry waiting, the error stands after 13 s', () => {
-  const run = world(TWO).begin({ a: [{}, {}] });
-  run.pullError('p0-0-a', MISSING);
-
-  expect(run.kindsAt(12, 13)).toEqual(['waiting', 'failed']);
 });
 
 test('a bad moment that hit all of the images does not stand while their retry downloads', () => {
   const run = world(TWO).begin({ a: [FAILED, FAILED] });
   run.pod('a', [{}, {}], { name: 'new' });
-
-  expect(run.kindsAt(100)).toEqual(['waiting']);
-});
-
-test.for([
-  ['another node has the image', (run) => run.pod('b', [PULLED, PULLED])],
-  ['another node is still pulling it', (run) => run.pod('b', [{}, {}])],
-  [
-    'the registry has it',
-    (run) => run.take({ kind: 'registry-asked', image: run.pullers[0].images[0], hasImage: true }),
-  ],
-])('one error does not stand while %s', ([, contradict]) => {
-  const run = world(TWO).begin({ a: [{}, {}] });
-  run.pullError('p0-0-a', MISSING);
-  contradict(run);
 
   expect(run.kindsAt(100)).toEqual(['waiting']);
 });

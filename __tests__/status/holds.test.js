@@ -26,17 +26,15 @@ test('an init container that crashes once and then succeeds holds nothing up', (
   expect(run.kindsAt(100)).toEqual(['waiting']);
 });
 
-test("a pod behind another controller's gate alone is not ours to release", () => {
-  const run = world({ maxParallelNodes: { kind: 'count', amount: 2 } }).begin({ a: 'queued', b: 'gated' });
-
-  expect(run.step().release).toEqual(['p0-0-b']);
-});
-
 test('a puller that is only watched must not be deleted, even if its pods have finished', () => {
-  const run = world({ isReconciled: false }).begin({ a: [PULLED] });
+  const run = world({ arePermanent: true }).begin({ a: [PULLED] });
   expect(run.status().kind).toBe('pulled');
 
-  run.take({ kind: 'puller-deleted', name: 'p0-0' });
+  run.observe.daemonSetDeleted('p0-0');
 
   expect(run.status().problems).toMatchObject([{ cause: 'puller-deleted' }]);
+});
+
+test('a puller that is only watched, and is gone before the watch begins, is a failure', () => {
+  expect(world({ arePermanent: true }).status().problems).toMatchObject([{ cause: 'puller-deleted' }]);
 });

@@ -9,23 +9,25 @@ const taint = (text) => {
 };
 const young = (...taints) => ({ age: 90, taints: taints.map(taint) });
 
-test.for(['example.com/hold', 'example.com/agent=true', 'example.com/agent=installing', 'nvidia.com/gpu-not-ready'])(
-  'a young node with the taint %s is waited for, then named and owed',
-  (text) => {
-    const run = world().begin({ a: [PULLED] });
-    run.node('new', young(text));
+test.for([
+  'example.com/hold',
+  'example.com/agent=true',
+  'example.com/agent=installing',
+  'nvidia.com/gpu-not-ready',
+  'gpu-driver=loading',
+])('a young node with the taint %s is waited for, then named and owed', (text) => {
+  const run = world().begin({ a: [PULLED] });
+  run.node('new', young(text));
 
-    expect(run.kindsAt(9, 10)).toEqual(['waiting', 'pulled']);
-    expect(run.status().results.filter(isOwed)).toMatchObject([{ name: 'new', reason: expect.stringContaining(text) }]);
-  },
-);
+  expect(run.kindsAt(9, 10)).toEqual(['waiting', 'pulled']);
+  expect(run.status().results.filter(isOwed)).toMatchObject([{ name: 'new', reason: expect.stringContaining(text) }]);
+});
 
 test.for([
   ['is old', { ...young('example.com/hold'), age: 3600 }],
   ['is old, with a taint under a prefix of Kubernetes', { taints: [taint('node.kubernetes.io/lifecycle=spot')] }],
   ['is for GPUs', young('nvidia.com/gpu')],
   ['is for the control plane', young('node-role.kubernetes.io/control-plane')],
-  ['has a taint that names a use', young('example.com/for=batch')],
   ['has a label like its taint', { ...young('example.com/db=true'), labels: { 'example.com/db': 'true' } }],
   ['has the taint of an old node', young('example.com/old')],
   ['is starting, but in a dedicated pool', young('example.com/hold', 'dedicated=db')],
@@ -48,11 +50,11 @@ test('a node whose taint lifts late still gets time for its pod', () => {
   expect(run.status().nodes.new).toBe('pending');
 });
 
-test('a starting node alone is no failure, and gets no puller', () => {
+test('a starting node alone is no failure, and gets no puller', async () => {
   const run = world();
   run.node('new', young('example.com/hold'));
 
-  expect([run.step().apply, run.kindsAt(10)]).toEqual([[], ['pulled']]);
+  expect([(await run.step()).apply, run.kindsAt(10)]).toEqual([[], ['pulled']]);
 });
 
 test.for([{ type: 'virtual-kubelet' }, { 'eks.amazonaws.com/compute-type': 'fargate' }])(
@@ -70,7 +72,7 @@ test.for([
   [true, 'failed'],
 ])('a group whose nodes all went is like one with no nodes (on-no-nodes fails: %s)', ([failOnNoNodes, kind]) => {
   const run = world({ failOnNoNodes }).begin({ a: [{}], b: [{}] });
-  run.take({ kind: 'node-deleted', name: 'a' });
+  run.observe.nodeDeleted('a');
   run.node('b', { taints: [taint('ToBeDeletedByClusterAutoscaler=1')] });
   run.daemonSet(0);
 

@@ -5,22 +5,21 @@ import { PullActivity } from '../../src/status/activity.ts';
 import { progressOf } from '../../src/status/progress.ts';
 import { readPullEvent } from '../../src/status/pull-events.ts';
 import { forAll } from '../support.js';
-import { world } from './world.js';
+import { PULLED, world } from './world.js';
 
 const pulledIn = (ref, time = '2s') =>
   `Successfully pulled image "${ref}" in ${time} (9m0s including waiting). Image size: 1234 bytes.`;
 
 /** Nodes whose pods' statuses say nothing yet, as while a kubelet works through its pulls. */
 function kubelets(names, count = 2) {
-  const { group, images } = world({ images: Array.from({ length: count }, (_, n) => `r.test/a:${n}`) }).pullers[0];
+  const run = world({ images: Array.from({ length: count }, (_, n) => `r.test/a:${n}`), schedulingWait: 0 });
+  const { images } = run.begin(Object.fromEntries(names.map((name) => [name, []]))).pullers[0];
   const activity = new PullActivity(images);
   const containers = ['helper', ...images.map(containerName)].map((name) => ({ name }));
-  const pending = { kind: 'pending', reason: 'pulling' };
-  const nodes = new Map(names.map((name) => [{ name, pulled: new Set() }, pending]));
   const self = {
     images,
     activity,
-    nodes,
+    run,
     /** When each container started, the helper first. */
     status(nodeName, starts) {
       const containerStatuses = starts.map((at, index) => ({
@@ -36,7 +35,7 @@ function kubelets(names, count = 2) {
     },
     pulling: (name, image, now) => self.event(name, image, 'Pulling', `Pulling image "${image?.ref}"`, now),
     pulled: (name, image, time) => self.event(name, image, 'Pulled', pulledIn(image?.ref, time)),
-    line: (now = 0) => progressOf([{ group, nodes }], activity, now).line,
+    line: (now = 0) => progressOf(run.compute(), activity, now).line,
     seconds: () => images.map((image) => activity.timings.get(image)?.seconds),
   };
   for (const name of names) self.status(name, []);
@@ -44,9 +43,9 @@ function kubelets(names, count = 2) {
 }
 
 test('an excused node is not counted as done', () => {
-  const { nodes, line } = kubelets(['a', 'b', 'c']);
-  const [a, b] = nodes.keys();
-  nodes.set(a, { kind: 'ready' }).set(b, { kind: 'excused', reason: 'it is NotReady' });
+  const { run, line } = kubelets(['a', 'b', 'c']);
+  run.pod('a', [PULLED, PULLED]);
+  run.node('b', { ready: false });
 
   expect(line()).toBe('1/3 nodes done, 1 excused; c: working through the images');
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { classifyPullError, finalityOf } from '../../src/status/pull-errors.ts';
+import { classifyPullError } from '../../src/status/pull-errors.ts';
 
 const pulling = (image, rest) => `Failed to pull image "${image}": failed to resolve reference "${image}": ${rest}`;
 
@@ -12,6 +12,11 @@ test.for([
   ['pulling from host r.test failed with status code [manifests 1]: 429 Too Many Requests', 'registry-unavailable'],
   ['[401 Unauthorized, 503 Service Unavailable]', 'registry-unavailable'],
   ['write /var/lib/containerd/ingest/data: no space left on device', 'disk-full'],
+  ['unexpected status from HEAD request to https://r.test/v2/a/manifests/1: 412 Precondition Failed', 'image-denied'],
+  [
+    'not implemented: media type "application/vnd.docker.distribution.manifest.v1+prettyjws" is no longer supported since containerd v2.1',
+    'wrong-platform',
+  ],
   ['something that no runtime has said before', 'registry-unavailable'],
 ])('%s is %s', ([message, cause]) => {
   expect(classifyPullError(pulling('r.test/a:1', message)).cause).toBe(cause);
@@ -42,7 +47,7 @@ test.for([
 ])('%s is final once confirmed, as %s', ([message, cause]) => {
   const error = classifyPullError(pulling('r.test/a:1', message));
 
-  expect([error.cause, finalityOf(error)]).toEqual([cause, 'if-confirmed']);
+  expect([error.cause, error.finality]).toEqual([cause, 'if-confirmed']);
 });
 
 test.for([
@@ -54,10 +59,12 @@ test.for([
   'failed to authorize: failed to fetch oauth token: Post "https://r.test/token": EOF',
   'failed to copy: failed to do request: dial tcp: lookup blobs.test: no such host',
   'read tcp 192.0.2.1:404->192.0.2.2:443: use of closed network connection',
+  'failed to copy: short read: expected 9 bytes but got 5: unexpected EOF',
+  'failed commit on ref "layer-sha256:1": "layer-sha256:1" failed size validation: 5 != 9: failed precondition',
   'failed to register layer: layer does not exist',
   'something that no runtime has said before',
 ])('%s may pass', (message) => {
-  expect(finalityOf(classifyPullError(pulling('r.test/a:1', message)))).toBe('transient');
+  expect(classifyPullError(pulling('r.test/a:1', message)).finality).toBe('transient');
 });
 
 test("an image's own name decides nothing", () => {

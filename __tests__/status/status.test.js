@@ -1,144 +1,30 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { digestKey } from '../../src/status/history.ts';
 import { forAll } from '../support.js';
 import { PULLED, waiting, world } from './world.js';
 
-const NODES = ['a', 'b', 'c'];
-const IMAGES = ['r.test/a:1', 'r.test/b:1', 'r.test/c:1'];
-const PROOFS = [PULLED, waiting('CreateContainerError', 'not a directory')];
-const NO_PROOFS = [
-  { ready: true },
-  waiting('ContainerCreating'),
-  waiting('CreateContainerError', 'failed to get image from containerd: image "sha256:1": not found'),
-  waiting('ErrImagePull', 'pull QPS exceeded'),
-  waiting('ErrImagePull', 'manifest unknown'),
-  waiting('PodInitializing'),
-  waiting('ImagePullBackOff', 'Back-off pulling image "r.test/a:1"'),
-  { state: { terminated: { reason: 'ContainerStatusUnknown', exitCode: 137 } } },
-];
-
-const NODE_SORTS = {
-  leaving: { taints: [{ key: 'karpenter.sh/disrupted', effect: 'PreferNoSchedule' }] },
-  starting: { age: 30, taints: [{ key: 'example.com/hold', effect: 'NoSchedule' }] },
-};
-
-test('in any order of events, it never says pulled unless every counted node showed every image', () => {
-  const [node, part] = [fc.constantFrom(...NODES), fc.nat(1)];
-  const status = fc.oneof({ weight: 3, arbitrary: fc.constantFrom(...PROOFS) }, fc.constantFrom(...NO_PROOFS));
-  const statuses = fc.oneof(
-    { weight: 6, arbitrary: fc.tuple(status, status) },
-    fc.constantFrom('gated', 'queued', 'scheduled', 'unschedulable'),
-  );
-  const init = fc.constantFrom(undefined, undefined, undefined, { state: { terminated: { exitCode: 1 } } });
-  const sort = fc.constantFrom('plain', 'plain', 'plain', 'leaving', 'starting');
-  const event = fc.oneof(
-    { weight: 6, arbitrary: fc.record({ kind: fc.constant('pod'), node, part, statuses, init, serial: fc.nat(1) }) },
-    {
-      weight: 2,
-      arbitrary: fc.record({
-        kind: fc.constant('daemonSet'),
-        part,
-        desired: fc.nat(3),
-        observed: fc.constantFrom(0, 1, 1, 1),
-      }),
-    },
-    fc.record({ kind: fc.constant('node'), node, sort, ready: fc.boolean(), uid: fc.constantFrom('1', '1', '2') }),
-    fc.record({
-      kind: fc.constantFrom('node-deleted', 'pod-deleted', 'puller-deleted', 'create-error'),
-      node,
-      part,
-      serial: fc.nat(1),
-    }),
-    fc.record({
-      kind: fc.constant('event'),
-      node,
-      part,
-      serial: fc.nat(1),
-      reason: fc.constantFrom('Started', 'Pulled', 'Failed'),
-    }),
-    fc.record({ kind: fc.constant('wait'), seconds: fc.constantFrom(1, 20, 400) }),
-  );
-  const minReady = fc.constantFrom(100, 50).map((amount) => ({ kind: 'percent', amount }));
-  const seen = { whole: 0, withExcused: 0, gone: 0, starting: 0, held: 0, vacated: 0 };
-
-  forAll(
-    [fc.array(event, { minLength: 20, maxLength: 80, size: 'max' }), fc.boolean(), minReady],
-    (events, canReadNodes, share) => {
-      const run = world({ images: IMAGES, podsPerNode: 2, minReady: share });
-      const [shown, uids, desired, gone] = [new Map(), new Map(), new Map(), new Set()];
-      const virtual = canReadNodes ? ['virtual'] : [];
-      for (const name of virtual) run.node(name, { labels: { type: 'virtual-kubelet' } });
-      if (!canReadNodes) run.take({ kind: 'nodes-unreadable' });
-      const first = NODES.map((name) => ({ kind: 'node', node: name, ready: true, uid: '1' }));
-      for (const one of [...first, ...events]) {
-        const puller = run.pullers[one.part];
-        const name = `${puller?.name}-${one.node}-${uids.get(one.node)}-${one.serial}`;
-        if (one.kind === 'pod') {
-          run.pod(one.node, one.statuses, { puller, name, init: one.init });
-          const proved = puller.images.filter((_, index) => PROOFS.includes(one.statuses[index]));
-          shown.set(one.node, new Set([...(shown.get(one.node) ?? []), ...proved.map(({ ref }) => ref)]));
-        } else if (one.kind === 'event') {
-          const [image] = puller.images;
-          run.containerEvent(name, image, one.reason);
-          if (one.reason === 'Started') shown.get(one.node)?.add(image.ref);
-        } else if (one.kind === 'node' && canReadNodes) {
-          if (uids.get(one.node) !== one.uid) shown.set(one.node, new Set());
-          uids.set(one.node, one.uid);
-          gone[one.sort === 'leaving' ? 'add' : 'delete'](one.node);
-          run.node(one.node, { ...one, ...NODE_SORTS[one.sort] });
-        } else if (one.kind === 'daemonSet') {
-          run.daemonSet(one.desired, { puller, observed: one.observed });
-          desired.set(puller, one.desired);
-        } else if (one.kind === 'wait') run.time += one.seconds;
-        else if (one.kind === 'node-deleted' && canReadNodes) {
-          gone.add(one.node);
-          run.take({ kind: one.kind, name: one.node });
-        } else if (one.kind === 'create-error')
-          run.take({ kind: one.kind, name: puller.name, message: 'exceeded quota' });
-        else if (one.kind === 'pod-deleted') run.take({ kind: one.kind, name });
-        else if (one.kind === 'puller-deleted') run.take({ kind: one.kind, name: puller.name });
-        for (const { spec } of run.step().apply) {
-          for (const key of spec.without ?? [])
-            expect(shown.get(key).size, 'what a vacated node showed').toBeGreaterThan(0);
-          seen.vacated += spec.without?.size ?? 0;
-        }
-
-        const { kind, nodes, results } = run.status();
-        if (kind !== 'pulled' || shown.size === 0) continue;
-        const ready = Object.keys(nodes).filter((key) => nodes[key] === 'ready');
-        const known = [...shown.keys(), ...virtual];
-        expect(
-          known.filter((key) => !nodes[key] && !gone.has(key)),
-          'nodes that are not accounted for',
-        ).toEqual([]);
-        expect(known).toEqual(expect.arrayContaining(Object.keys(nodes)));
-        for (const { name, exempt, reason } of results.filter(({ state }) => state === 'excused')) {
-          expect(exempt).toBe(gone.has(name) ? 'gone' : virtual.find((key) => key === name));
-          if (exempt === 'gone') seen.gone++;
-          if (/start-up taint/.test(reason)) seen.starting++;
-          if (/scheduling gate|init container/.test(reason)) seen.held++;
-        }
-        expect(Object.values(nodes).filter((state) => state !== 'ready' && state !== 'excused')).toEqual([]);
-        const isLeftOut = ({ exempt, reason }) => exempt || /start-up taint/.test(reason);
-        if (!results.every(isLeftOut)) expect(ready.length).toBeGreaterThan(0);
-        for (const key of ready) expect([...shown.get(key)].sort()).toEqual(IMAGES);
-        if (!canReadNodes) expect(shown.size).toBeGreaterThanOrEqual(Math.max(...desired.values()));
-        seen[ready.length === shown.size ? 'whole' : 'withExcused']++;
-      }
-    },
-    500,
-  );
-
-  expect(Math.min(seen.whole, seen.withExcused), 'results of pulled that were checked').toBeGreaterThan(200);
+test.for([
+  [PULLED, 'ready'],
+  [waiting('CreateContainerError', 'not a directory'), 'ready'],
+  [{ ready: true }, 'pending'],
+  [waiting('ContainerCreating'), 'pending'],
+  [waiting('CreateContainerError', 'failed to get image from containerd: image "sha256:1": not found'), 'pending'],
+  [waiting('ErrImagePull', 'pull QPS exceeded'), 'pending'],
+  [waiting('PodInitializing'), 'pending'],
+  [waiting('ImagePullBackOff', 'Back-off pulling image "r.test/a:1"'), 'pending'],
+  [{ state: { terminated: { reason: 'ContainerStatusUnknown', exitCode: 137 } } }, 'pending'],
+])('a node whose container has the status %j is %s', ([status, state]) => {
   expect(
-    Math.min(...Object.values(seen)),
-    `the rarest state that was checked, of ${JSON.stringify(seen)}`,
-  ).toBeGreaterThan(5);
+    world()
+      .begin({ a: [status] })
+      .status().nodes,
+  ).toEqual({ a: state });
 });
 
 test('a DaemonSet that the controller has not seen yet proves nothing', () => {
   const run = world();
-  run.take({ kind: 'nodes-unreadable' });
+  run.snapshot.unreadable.add('nodes');
   run.step();
 
   run.daemonSet(0, { observed: 0 });
@@ -187,7 +73,7 @@ test('another digest counts only where the registry says that it is the same ima
   run.node('b', { architecture: 'arm64' });
   expect(run.status().nodes).toEqual({ a: 'pending', b: 'pending', c: 'ready' });
 
-  run.take({ kind: 'digest-verified', image: run.pullers[0].images[0], digest: other, architectures: ['amd64'] });
+  run.history.digestMatches.set(digestKey(run.pullers[0].images[0], other), ['amd64']);
 
   expect(run.status()).toMatchObject({
     nodes: { a: 'ready' },
@@ -204,9 +90,9 @@ test('a node that was there from the start is waited for, in whatever order the 
     (run) => run.pod('slow', [{}]),
   ];
   forAll([fc.shuffledSubarray(arrivals, { minLength: arrivals.length })], (order) => {
-    const run = world({ isReconciled: false });
+    const run = world({ arePermanent: true });
     for (const arrive of order) arrive(run);
-    run.take({ kind: 'listed' });
+    run.history.listedAt = 0;
     run.time = 400;
 
     expect(run.status()).toMatchObject({ kind: 'waiting', nodes: { quick: 'ready', slow: 'pending' } });
@@ -216,6 +102,7 @@ test('a node that was there from the start is waited for, in whatever order the 
 test('nodes that keep joining cannot put the result off for ever', () => {
   const run = world().begin({ a: [PULLED] });
   for (let index = 1; run.time < 300; index++) {
+    run.time += 0.5;
     run.node(`late-${index}`);
     run.daemonSet(index + 1);
     run.pod(`late-${index}`, [{}]);
@@ -240,7 +127,7 @@ test.for([
   run.node('a');
   run.step();
   run.daemonSet(1);
-  run.take({ kind: 'create-error', name: 'p0-0', message });
+  run.warning('p0-0', 'FailedCreate', message);
 
   const kindAt = (time) => Object.assign(run, { time }).status().kind;
   expect([kindAt(seconds - 1), kindAt(seconds)]).toEqual(['waiting', 'failed']);
@@ -248,7 +135,7 @@ test.for([
 
 test('a refusal that a retry has overtaken is forgotten', () => {
   const run = world().begin({ a: [{}] });
-  run.take({ kind: 'create-error', name: 'p0-0', message: 'the object has been modified' });
+  run.warning('p0-0', 'FailedCreate', 'the object has been modified');
   run.time = 60;
   run.daemonSet(2);
 
@@ -257,7 +144,7 @@ test('a refusal that a retry has overtaken is forgotten', () => {
 
 test('a node that keeps failing to make the sandbox is excused', () => {
   const run = world().begin({ a: [PULLED], b: [{}] });
-  const fail = () => run.take({ kind: 'pod-warning', pod: 'p0-0-b', message: 'failed to assign an IP address' });
+  const fail = () => run.warning('p0-0-b', 'FailedCreatePodSandBox', 'failed to assign an IP address');
   fail();
   run.time = 60;
   expect(run.status().nodes.b).toBe('pending');

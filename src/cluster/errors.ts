@@ -73,7 +73,8 @@ export function toApiError(status: number, body: string, { verb, resource, names
   const message = `the API server refused to ${what}`;
   if (['daemonsets', 'jobs', 'pods'].includes(resource)) {
     const fix = 'meet the rule with pod-overrides, or use another namespace';
-    return made({ cause: 'pods-rejected', message, detail, fix });
+    const reason = /exceeded quota/.test(detail) ? 'QuotaExceeded' : undefined;
+    return made({ cause: 'pods-rejected', reason, message, detail, fix });
   }
   if (isAdmission) {
     const fix =

@@ -7,7 +7,7 @@ import { metadataName, type ObjectTypes } from '../cluster/resources.ts';
 import type { RunContext } from '../context.ts';
 import { checkPressure } from '../disk/check-pressure.ts';
 import { checkRoom } from '../disk/check-space.ts';
-import { type Cause, messageOf } from '../errors.ts';
+import { messageOf, TRAITS } from '../errors.ts';
 import { describeNodes } from '../plan/placement.ts';
 import type { Group } from '../plan/plan.ts';
 import { checkNamespaceLasts } from '../pull/deleted-namespace.ts';
@@ -33,10 +33,6 @@ import { type PullOutcome, waitForPull } from '../status/wait.ts';
 import type { PlannedTarget } from '../target/plan-target.ts';
 import { tryUpdate, withTrialResults } from './trial.ts';
 import { applyUpdate, type ContinuousUpdate, finishUpdate, revertUpdate } from './update.ts';
-
-/** After these, putting anything back would undo what someone else meant, or cannot be done. */
-const NO_WAY_BACK: readonly Cause[] = ['puller-deleted', 'namespace-deleted', 'cluster-unreachable'];
-const HARMFUL: readonly Cause[] = ['disk-full', 'helper-failed'];
 
 /** Leaves out each puller for resources that no node is known to offer. */
 function pinPullers(
@@ -68,25 +64,22 @@ function waitForUpdate(
 ): Promise<PullOutcome> {
   const selector = toLabelSelector(continuousLabels(owner.id));
   const revisions = after.map(({ spec }) => spec?.template.metadata?.labels?.[REVISION_LABEL]);
+  const podSelector = `${selector},${REVISION_LABEL} in (${revisions.join(',')})`;
   return waitForPull(run, cluster, {
-    namespace: owner.namespace,
     groups: target.plan.groups.filter((group) => pullers.some((puller) => puller.group === group)),
-    pullers,
+    scopes: [{ namespace: owner.namespace, pullers, daemonSetSelector: selector, podSelector }],
     options: waitOptionsOf(run.settings, target, false),
-    daemonSetSelector: selector,
-    podSelector: `${selector},${REVISION_LABEL} in (${revisions.join(',')})`,
     verifyDigest: (image, digest) => target.resolver.matchingArchitectures(run, image, digest),
-    hasImage: (ctx, image) => target.resolver.hasImage(ctx, image),
-    checkNamespace: (ctx) => checkNamespaceLasts(ctx, cluster, owner.namespace),
+    isAbsent: (ctx, image) => target.resolver.isAbsent(ctx, image),
+    checkNamespace: (ctx, namespace) => checkNamespaceLasts(ctx, cluster, namespace),
   });
 }
 
 /** `outcome` is undefined if the update could not be applied. A first puller that fails stays, and keeps trying. */
 function shouldRevert({ before }: ContinuousUpdate, outcome: PullOutcome | undefined): boolean {
   if (!outcome) return true;
-  const causes = outcome.problems.map(({ cause }) => cause);
-  if (causes.some((cause) => NO_WAY_BACK.includes(cause))) return false;
-  return causes.some((cause) => before.length > 0 || HARMFUL.includes(cause));
+  const undo = outcome.problems.map(({ cause }) => TRAITS[cause].undo);
+  return !undo.includes('never') && undo.some((when) => before.length > 0 || when === 'always');
 }
 
 async function endUpdate(run: Run, cluster: Cluster, update: ContinuousUpdate, outcome: PullOutcome | undefined) {

@@ -6,7 +6,6 @@ import type { Problem } from '../errors.ts';
 import { pullImages } from '../pull/pull-images.ts';
 import { holdsImage } from '../puller/continuous.ts';
 import type { Run } from '../run/run.ts';
-import { isOwed } from '../status/results.ts';
 import type { PullOutcome } from '../status/wait.ts';
 import type { PlannedTarget } from '../target/plan-target.ts';
 
@@ -15,10 +14,8 @@ export type Trial =
   /** Somewhere a second pod did not fit, so only the continuous pullers' own can show the images there. */
   | { readonly kind: 'no-room' };
 
-const NO_ROOM = /too many pods|insufficient (?:cpu|memory|ephemeral-storage)|exceeded quota/i;
-
-function isForLackOfRoom({ cause, detail = '' }: Problem): boolean {
-  return (cause === 'no-nodes' || cause === 'pods-rejected') && NO_ROOM.test(detail);
+function isForLackOfRoom({ reason }: Problem): boolean {
+  return reason === 'NodeFull' || reason === 'QuotaExceeded';
 }
 
 /** A running pod says nothing of the node's store or of where a tag points now. A new one has the kubelet check both. */
@@ -31,13 +28,13 @@ export async function tryUpdate(
   const held = target.plan.images.filter((image) => existing.some((daemonSet) => holdsImage(daemonSet, image)));
   const knownImages = held.map(({ fingerprint }) => fingerprint);
   const outcome = await pullImages(run, cluster, target, { knownImages, isTrial: true });
-  const { problems, nodes } = outcome;
+  const { problems, reasons } = outcome;
   if (!problems.every(isForLackOfRoom)) return { kind: 'failed', outcome };
   // A pool at zero can show nothing, so its registry is asked before a working puller is given a new image.
   const tried = [...outcome.groupNodes].flatMap(([group, names]) => (names.length > 0 ? group.images : []));
   const untried = target.plan.images.filter((image) => !held.includes(image) && !tried.includes(image));
   await target.resolver.checkExistence(run, untried);
-  if (problems.length === 0 && !nodes.some((node) => isOwed(node) && NO_ROOM.test(node.reason ?? ''))) {
+  if (problems.length === 0 && !reasons?.has('NodeFull')) {
     return { kind: 'passed', outcome };
   }
   run.log.info('There is no room for a second puller, so the pods are replaced, and put back if the new ones fail');

@@ -8,7 +8,7 @@ import type { RunContext } from '../context.ts';
 import { matchesNode } from '../plan/match.ts';
 import { ARCH_LABEL } from '../plan/placement.ts';
 import type { Image, Plan } from '../plan/plan.ts';
-import { listedImageMatcher } from '../status/listed-images.ts';
+import { listedImageMatcher } from '../status/presence.ts';
 
 export interface Disk {
   readonly capacity: number;

@@ -9,7 +9,7 @@ import type { PullRecord } from '../record/record.ts';
 import { reportGroups } from '../report/groups.ts';
 import type { Run } from '../run/run.ts';
 import { startingNodes } from '../status/kept-out.ts';
-import { listedImageMatcher, nodesMissingImages, unlessUnderPressure } from '../status/listed-images.ts';
+import { listedImageMatcher, nodesMissingImages, unlessUnderPressure } from '../status/presence.ts';
 import type { PlannedTarget } from '../target/plan-target.ts';
 import { checkGateIsUsable, decideGate } from './gate.ts';
 import { decideRetry, dependsOnNodes, groupFingerprint, type RetryDecision, recordedImageMatcher } from './retry.ts';

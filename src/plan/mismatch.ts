@@ -2,8 +2,8 @@
 
 import { groupBy } from '../collections.ts';
 import { formatList } from '../format.ts';
-import { matchesNode, offers, type SchedulableNode } from './match.ts';
-import { ANYWHERE, formatSelector, OS_LABEL, type Placement, type Term } from './placement.ts';
+import { matchesNode, offers, type SchedulableNode, selectsNode } from './match.ts';
+import { ANYWHERE, formatSelector, formatTaint, OS_LABEL, type Placement, type Term } from './placement.ts';
 
 /** Each label, taint and resource by which the node misses the placement, in words. */
 function obstacles(placement: Placement, node: SchedulableNode): string[] {
@@ -26,7 +26,7 @@ function obstacles(placement: Placement, node: SchedulableNode): string[] {
     .map((name) => `the missing resource ${name}`);
   const taints = node.taints
     .filter((taint) => !matchesNode({ ...ANYWHERE, tolerations: placement.tolerations }, { ...node, taints: [taint] }))
-    .map(({ key, value, effect }) => `the taint ${key}${value ? `=${value}` : ''}:${effect}`);
+    .map((taint) => `the taint ${formatTaint(taint)}`);
   return [...labels, ...nearestTerm, ...resources, ...taints];
 }
 
@@ -34,18 +34,18 @@ function obstacles(placement: Placement, node: SchedulableNode): string[] {
 export function explainMismatch(placement: Placement, nodes: readonly SchedulableNode[]): string | undefined {
   const misses = nodes
     .filter((node) => node.labels[OS_LABEL] === 'linux')
-    .map((node) => ({ name: node.name, obstacles: obstacles(placement, node) }))
+    .map((node) => ({
+      name: node.name,
+      obstacles: obstacles(placement, node),
+      isSelected: selectsNode(placement, node),
+    }))
     .filter(({ obstacles }) => obstacles.length > 0);
   const fewest = misses.reduce((least, { obstacles }) => Math.min(least, obstacles.length), Number.POSITIVE_INFINITY);
   const nearest = misses.filter(({ obstacles }) => obstacles.length === fewest);
   // A node that only a taint keeps out is most likely the one that was meant.
-  const isByTaint = (reason: string) => reason.startsWith('the taint');
+  nearest.sort((a, b) => Number(b.isSelected) - Number(a.isSelected));
   const byReason = [...groupBy(nearest, ({ obstacles }) => obstacles.join(' and '))];
-  const ordered = [
-    ...byReason.filter(([reason]) => isByTaint(reason)),
-    ...byReason.filter(([reason]) => !isByTaint(reason)),
-  ];
-  const sentences = ordered.slice(0, 3).map(([reason, same]) => {
+  const sentences = byReason.slice(0, 3).map(([reason, same]) => {
     const names = formatList(same.map(({ name }) => name).sort());
     return `${names} ${same.length === 1 ? 'is' : 'are'} kept out by ${reason}`;
   });

@@ -161,9 +161,12 @@ export function describeNodes({ nodeSelector, nodeSelectorTerms, resources }: Pl
   return parts.length > 0 ? `nodes with ${parts.join(', ')}` : 'all Linux nodes';
 }
 
+/** A taint or a toleration, as kubectl writes it. */
+export function formatTaint({ key = '*', value, effect }: Taint | Toleration): string {
+  return `${key}${value ? `=${value}` : ''}${effect ? `:${effect}` : ''}`;
+}
+
 export function describePlacement(placement: Placement): string {
-  const tolerated = placement.tolerations.map(
-    ({ key = '*', value, effect }) => `${key}${value ? `=${value}` : ''}${effect ? `:${effect}` : ''}`,
-  );
+  const tolerated = placement.tolerations.map(formatTaint);
   return `${describeNodes(placement)}${tolerated.length > 0 ? `, tolerating ${tolerated.join(', ')}` : ''}`;
 }

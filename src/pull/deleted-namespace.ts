@@ -3,15 +3,13 @@
 import { CLUSTER_SCOPE, type Cluster } from '../cluster/cluster.ts';
 import { isForbidden, namespaceDeletedProblem } from '../cluster/errors.ts';
 import type { RunContext } from '../context.ts';
-import { type Cause, Failure } from '../errors.ts';
+import { Failure, TRAITS } from '../errors.ts';
 import { accessTo } from '../identity/access.ts';
 import { withCancellation } from '../io/cancellation.ts';
 import type { PullOutcome } from '../status/wait.ts';
 
 type NamespaceState = 'terminating' | 'missing' | 'active-or-unknown';
 
-/** With a namespace go its pullers, its Roles and its ServiceAccounts. */
-const CONSEQUENCES: readonly Cause[] = ['puller-deleted', 'pods-rejected', 'forbidden', 'no-nodes', 'bad-input'];
 const LIMIT = { seconds: 5, reason: new Error('the API server did not answer') };
 
 /** Whoever may not read the namespace learns of its end by a dry run, which is refused for that before all else. */
@@ -47,7 +45,7 @@ export async function explainByDeletion(
   namespace: string,
   outcome: PullOutcome,
 ): Promise<PullOutcome> {
-  if (!outcome.problems.some(({ cause }) => CONSEQUENCES.includes(cause))) return outcome;
+  if (!outcome.problems.some(({ cause }) => TRAITS[cause].mayFollowDeletion)) return outcome;
   const state = await stateOf(ctx, cluster, namespace);
   const hasExisted = outcome.problems.some(({ cause }) => cause === 'puller-deleted') || Boolean(outcome.timings?.size);
   const isDeleted = state === 'terminating' || (state === 'missing' && hasExisted);

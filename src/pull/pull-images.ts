@@ -5,7 +5,7 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { listNodes, type NodeInfo } from '../cluster/nodes.ts';
 import { checkPressure } from '../disk/check-pressure.ts';
 import { checkRoom } from '../disk/check-space.ts';
-import type { Problem } from '../errors.ts';
+import { type Problem, TRAITS } from '../errors.ts';
 import type { GateResult } from '../gate/evaluate.ts';
 import type { Group, Image } from '../plan/plan.ts';
 import { TRIAL_RUN } from '../puller/continuous.ts';
@@ -57,17 +57,13 @@ async function attemptPull(
   const policies = isTrial ? [] : rolloutPolicies(rolloutOptionsOf(settings));
   const isGated = policies.length > 0;
   const selector = toLabelSelector(runLabels(runRef));
-  const pull: WatchedPull = {
-    namespace,
+  const pull: Omit<WatchedPull, 'scopes'> = {
     groups: plan.groups,
-    pullers,
     options: waitOptionsOf(settings, target, isGated),
-    daemonSetSelector: selector,
-    podSelector: selector,
     matchListedImages: listing?.matchListedImages,
     verifyDigest: (image, digest) => resolver.matchingArchitectures(run, image, digest),
-    hasImage: (ctx, image) => resolver.hasImage(ctx, image),
-    checkNamespace: (ctx) => checkNamespaceLasts(ctx, cluster, namespace),
+    isAbsent: (ctx, image) => resolver.isAbsent(ctx, image),
+    checkNamespace: (ctx, namespace) => checkNamespaceLasts(ctx, cluster, namespace),
   };
 
   let hasCreated = false;
@@ -78,7 +74,8 @@ async function attemptPull(
   const writer = new PullerWriter(cluster, { runRef, dependencies, recorded, isGated, isTrial, beforeCreating });
   let outcome: PullOutcome | undefined;
   try {
-    outcome = await reconcile(run, cluster, pull, writer, policies);
+    const scopes = [{ namespace, pullers, daemonSetSelector: selector, podSelector: selector, writer }];
+    outcome = await reconcile(run, cluster, { ...pull, scopes }, policies);
   } finally {
     if (hasCreated) {
       log.phase('Clean up');
@@ -86,7 +83,7 @@ async function attemptPull(
       // A trial's pods are waited for, as the continuous ones are about to need their room.
       const allFinished =
         !isTrial && outcome?.problems.length === 0 && outcome.nodes.every(({ state }) => state === 'ready');
-      const seconds = outcome?.problems[0]?.cause === 'cluster-unreachable' ? 0 : settings['api-wait'];
+      const seconds = outcome?.problems.some(({ cause }) => TRAITS[cause].isOutage) ? 0 : settings['api-wait'];
       if (await cleanUpWithGrace(run, cluster, runRef, { allFinished, seconds })) run.saveRunRef?.(undefined);
     }
   }
@@ -94,8 +91,8 @@ async function attemptPull(
 }
 
 /** Admission may mind how many pods there are or how small each is, as a LimitRange does. Pod Security does not. */
-function mayPassWithOnePod({ cause, nodes, detail }: Problem): boolean {
-  return cause === 'pods-rejected' && !nodes?.length && detail !== undefined && !/PodSecurity/.test(detail);
+function mayPassWithOnePod({ cause, nodes, reason }: Problem): boolean {
+  return cause === 'pods-rejected' && !nodes?.length && reason !== 'PodSecurity' && reason !== 'Unexplained';
 }
 
 /** With `pods-per-node: auto`, new images are spread over several pods, unless those could be refused or do harm. */

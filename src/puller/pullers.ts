@@ -15,6 +15,8 @@ export interface PullerSpec {
   readonly nodes: ReadonlySet<string> | undefined;
   /** Nodes that are done, and whose pods are to make room for others. */
   readonly without?: ReadonlySet<string>;
+  /** The most that a quota has room for in one pod. The puller's images then take turns. */
+  readonly imagesPerPod?: number | undefined;
   /** Images that are also asked for by their digest, to see whether a node holds the same content under both names. */
   readonly compared?: readonly Image[];
   /** A new value makes the DaemonSet controller try at once to create the pods that are missing. */

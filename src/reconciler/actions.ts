@@ -1,29 +1,23 @@
-// Works out from the status which writes come next. It is pure.
-
+// Works out from the status which writes come next.
+import { groupBy } from '../collections.ts';
 import type { Image } from '../plan/plan.ts';
-import type { Puller, PullerSpec } from '../puller/pullers.ts';
-import { isDueForRetry } from '../status/attempts.ts';
-import { countedNodes, type GroupStatus } from '../status/node-status.ts';
-import type { PullStatus } from '../status/pull-status.ts';
-import { hasFinished, hasFreshRoom, lacksRoom, waitsForQuota } from '../status/room.ts';
-import {
-  digestKey,
-  livePodOf,
-  missingImages,
-  type NodeState,
-  type ObservedState,
-  type PullerPod,
-  type PullerState,
-} from '../status/state.ts';
-import { pendingNodes, type RolloutPolicy } from './policies/policy.ts';
+import type { PullerSpec } from '../puller/pullers.ts';
+import { isInDoubt } from '../status/attempts.ts';
+import { expectsQuota, hasFreshQuota, isNodeFull, waitsForQuota } from '../status/capacity.ts';
+import type { PullStatus } from '../status/compute.ts';
+import { counts, type Verdict, worstByNode } from '../status/conditions.ts';
+import { digestKey } from '../status/history.ts';
+import type { Pod } from '../status/pods.ts';
+import type { Observed, PullerView } from '../status/views.ts';
+import type { RolloutPolicy } from './policies/policy.ts';
 
 export interface ReconcileActions {
   /** The DaemonSets to create or to update. */
-  readonly apply: readonly { readonly puller: Puller; readonly spec: PullerSpec; readonly exists: boolean }[];
+  readonly apply: readonly { readonly view: PullerView; readonly spec: PullerSpec }[];
   /** The pods to delete, so that new ones take their place. */
-  readonly replace: readonly string[];
+  readonly replace: readonly Pod[];
   /** The pods whose scheduling gate is to be lifted. */
-  readonly release: readonly string[];
+  readonly release: readonly Pod[];
 }
 
 /** After a rejection the DaemonSet controller backs off, for longer each time, unless its DaemonSet changes. */
@@ -32,116 +26,121 @@ const NUDGE_SECONDS = 2;
 const HELD_NODES = 2;
 
 /** Whether only the node can tell if the digest that it reported is the resolved image. */
-function needsComparing(state: ObservedState, node: NodeState, image: Image): boolean {
-  const digest = node.unverifiedDigests.get(image);
-  return digest !== undefined && state.digestMatches.get(digestKey(image, digest)) === 'absent';
+function needsComparing({ past }: Verdict, image: Image, { history }: Observed): boolean {
+  const reported = past.digests?.get(image);
+  return reported !== undefined && history.digestMatches.get(digestKey(image, reported.digest)) === 'absent';
 }
 
 /**
  * Whether a pod can show no more for now, while its node lacks some of its puller's images. The kubelet's back-off
  * after an error or its own rate limit doubles each time, but a new pod starts afresh.
  */
-function needsReplacing(state: ObservedState, node: NodeState, pod: PullerPod, now: number): boolean {
-  const isOutOfReach = (image: Image) => {
-    const imageStatus = pod.images.get(image);
-    if (!imageStatus) return true;
-    if (imageStatus.kind === 'pulled') return !imageStatus.comparison && needsComparing(state, node, image);
-    const isThrottled = imageStatus.kind === 'failing' && node.errors.get(image)?.cause === 'throttled';
-    return isThrottled || isDueForRetry(node, pod.name, image, now);
-  };
-  return pod.puller.images.every((image) => node.pulled.has(image.ref) || isOutOfReach(image));
+function needsReplacing(verdict: Verdict, pod: Pod, observed: Observed): boolean {
+  return verdict.missing.every((image) => {
+    const status = pod.images.get(image);
+    if (!status) return true;
+    if (status.kind === 'pulled') return !status.comparison && needsComparing(verdict, image, observed);
+    const failures = verdict.past.failures?.get(image);
+    if (failures?.error.cause === 'throttled') return status.kind === 'failing';
+    // An error that was repeated and is not final waits for another puller, and a third attempt would tell no more.
+    return failures?.byPod.size === 1 && failures.byPod.has(pod.name) && isInDoubt(failures, observed.now);
+  });
 }
 
-/** The nodes that are done with the puller, and whose pod takes or took room that another of ours needs. */
-function nodesToVacate(
-  members: readonly NodeState[],
-  { puller, spec }: PullerState,
-  isQuotaFull: boolean,
-): Set<string> {
-  const isFull = (node: NodeState) => isQuotaFull || [...node.pods.values()].some((pod) => lacksRoom(node, pod));
-  const vacated = members.filter(
-    (node) =>
-      (spec?.without?.has(node.name) || (livePodOf(node, puller) && isFull(node))) && hasFinished(node, { puller }),
-  );
-  return new Set(vacated.map(({ name }) => name));
+/** Halves a pod that the quota has no room for even with all of our others gone. Its images then take turns. */
+function imagesPerPod(view: PullerView, { verdicts }: PullStatus, observed: Observed): number | undefined {
+  const { spec, askedAt } = view;
+  if (!spec || spec.images.length < 2 || observed.now - askedAt < NUDGE_SECONDS) return spec?.imagesPerPod;
+  const isTooLarge = waitsForQuota(view, observed) && !expectsQuota(view, verdicts, observed);
+  return isTooLarge ? Math.ceil(spec.images.length / 2) : spec.imagesPerPod;
 }
 
 function actionsForPuller(
-  state: ObservedState,
-  pullerState: PullerState,
-  status: GroupStatus,
-  isQuotaFull: boolean,
-  now: number,
+  view: PullerView,
+  members: readonly Verdict[],
+  status: PullStatus,
+  observed: Observed,
 ): Omit<ReconcileActions, 'release'> {
-  const { puller, spec } = pullerState;
-  const { group } = status;
-  const members = countedNodes(status).flatMap(([node]) => (node.isDeleted ? [] : [node]));
-  const cold = members.filter((node) => !node.readyAt.has(group) && !hasFinished(node, pullerState));
-  const replace = cold.flatMap((node) => {
-    const pod = livePodOf(node, puller);
-    return pod && needsReplacing(state, node, pod, now) && !state.handled.replaced.has(pod.name) ? [pod.name] : [];
+  const { puller, spec } = view;
+  if (!spec && observed.snapshot.unreadable.has('nodes')) {
+    return { apply: [{ view, spec: { images: puller.images, nodes: undefined } }], replace: [] };
+  }
+  const isUnfit = ({ reason, node }: Verdict) => reason === 'PriorDiskPressure' && node.info !== undefined;
+  const cold = members.filter((one) => one.missing.length > 0 && !isUnfit(one));
+  const limit = imagesPerPod(view, status, observed);
+  // An excused node must not keep the others from their next turn.
+  const waited =
+    limit && cold.some(({ state }) => state === 'pending') ? cold.filter(({ state }) => state === 'pending') : cold;
+  const turn = puller.images.filter((image) => waited.some(({ missing }) => missing.includes(image))).slice(0, limit);
+
+  // A node that is done gives way where another pod of ours needs its slot or its part of a quota.
+  const isQuotaFull = status.pullers.some((other) => other.scope === view.scope && waitsForQuota(other, observed));
+  const givesWay = ({ node, pod, missing }: Verdict) =>
+    limit
+      ? !missing.some((image) => turn.includes(image))
+      : missing.length === 0 && (spec?.without?.has(node.name) || (pod && (isQuotaFull || isNodeFull(node))));
+  const without = new Set(members.filter((one) => isUnfit(one) || givesWay(one)).map(({ node }) => node.name));
+  const wanted = cold.filter(({ node }) => !without.has(node.name));
+  const replace = wanted.flatMap((one) => {
+    const { pod } = one;
+
+    return pod && !observed.expectations.replaced.has(pod.name) && needsReplacing(one, pod, observed) ? [pod] : [];
   });
-  if (!spec && !state.canReadNodes) {
-    return { apply: [{ puller, spec: { images: puller.images, nodes: undefined }, exists: false }], replace };
-  }
 
-  const without = nodesToVacate(members, pullerState, isQuotaFull);
-  const isLeftOut = ({ name }: NodeState) => spec?.nodes?.has(name) === false || spec?.without?.has(name);
-  const needsApply = spec ? replace.length > 0 || cold.some(isLeftOut) : cold.length > 0;
-  if (!needsApply) {
-    const needsNudge =
-      waitsForQuota(state, pullerState, now) &&
-      hasFreshRoom(state, now) &&
-      now - pullerState.appliedAt >= NUDGE_SECONDS;
-    if (!spec || !(needsNudge || [...without].some((name) => !spec.without?.has(name)))) return { apply: [], replace };
-    return { apply: [{ puller, spec: { ...spec, without, nudges: (spec.nudges ?? 0) + 1 }, exists: true }], replace };
+  const isLeftOut = ({ node }: Verdict) => spec?.nodes?.has(node.name) === false || spec?.without?.has(node.name);
+  const isNewTurn =
+    limit !== undefined &&
+    turn.length > 0 &&
+    (limit !== spec?.imagesPerPod || !turn.some((image) => spec.images.includes(image)));
+  if (spec ? replace.length > 0 || isNewTurn || wanted.some(isLeftOut) : wanted.length > 0) {
+    const compared = turn.filter((image) => cold.some((one) => needsComparing(one, image, observed)));
+    const isForAll = spec
+      ? !spec.nodes
+      : cold.length + without.size === members.length && puller.group.placement.resources.length === 0;
+    const nodes = isForAll ? undefined : new Set([...(spec?.nodes ?? []), ...cold.map(({ node }) => node.name)]);
+    return {
+      apply: [{ view, spec: { ...spec, images: turn, imagesPerPod: limit, nodes, without, compared } }],
+      replace,
+    };
   }
-
-  const missing = new Set(cold.flatMap((node) => missingImages(node, puller.images)));
-  const images = puller.images.filter((image) => missing.has(image));
-  const compared = images.filter((image) => cold.some((node) => needsComparing(state, node, image)));
-  const isForAllNodes = spec ? !spec.nodes : cold.length === members.length && group.placement.resources.length === 0;
-  const nodes = isForAllNodes ? undefined : new Set([...(spec?.nodes ?? []), ...cold.map((node) => node.name)]);
-  const next = { images, nodes, without, compared, nudges: spec?.nudges };
-  return { apply: [{ puller, spec: next, exists: spec !== undefined }], replace };
+  const needsNudge =
+    waitsForQuota(view, observed) && hasFreshQuota(view, observed) && observed.now - view.askedAt >= NUDGE_SECONDS;
+  if (!spec || !(needsNudge || [...without].some((name) => !spec.without?.has(name)))) return { apply: [], replace };
+  return { apply: [{ view, spec: { ...spec, without, nudges: (spec.nudges ?? 0) + 1 } }], replace };
 }
 
 /** Whether what admission added holds up every pod that was let go. Wave by wave, that would take long to show. */
-function isHeldEverywhere({ groups }: PullStatus): boolean {
-  const tried = groups.flatMap(countedNodes).filter(([node]) => node.startedAt !== undefined);
-  const held = tried.filter(([, status]) => status.kind === 'excused' && status.hold);
-  return held.length === tried.length && new Set(held.map(([node]) => node)).size >= HELD_NODES;
+function isHeldEverywhere({ verdicts }: PullStatus): boolean {
+  const tried = worstByNode(verdicts.filter((one) => counts(one) && one.node.past.startedAt !== undefined));
+  return tried.length >= HELD_NODES && tried.every(({ state, pod }) => state === 'excused' && pod?.hold);
 }
 
-function podsToRelease(
-  state: ObservedState,
-  status: PullStatus,
-  policies: readonly RolloutPolicy[],
-  now: number,
-): string[] {
-  if (policies.length === 0) return [];
-  const gatedPods = (node: NodeState) =>
-    [...node.pods.values()].filter((pod) => pod.state === 'gated' && !state.handled.released.has(pod.name));
-  let admitted: readonly NodeState[] = [...pendingNodes(status)].filter(
-    (node) => node.notReadySince === undefined && gatedPods(node).length > 0,
+function podsToRelease(status: PullStatus, policies: readonly RolloutPolicy[], observed: Observed): Pod[] {
+  const queued = groupBy(
+    status.verdicts.filter(({ reason, pod }) => reason === 'Queued' && pod),
+    ({ node }) => node,
   );
-  if (!isHeldEverywhere(status)) for (const policy of policies) admitted = policy.admit(admitted, status, now);
-  return admitted.flatMap(gatedPods).map((pod) => pod.name);
+  let admitted = [...queued.keys()];
+  if (admitted.length > 0 && !isHeldEverywhere(status)) {
+    for (const policy of policies) admitted = policy.admit(admitted, status, observed);
+  }
+  return admitted.flatMap((node) => queued.get(node)?.flatMap(({ pod }) => pod ?? []) ?? []);
 }
 
 export function nextActions(
-  state: ObservedState,
   status: PullStatus,
   policies: readonly RolloutPolicy[],
-  now: number,
+  observed: Observed,
 ): ReconcileActions {
-  const isQuotaFull = [...state.pullers.values()].some((puller) => waitsForQuota(state, puller, now));
-  const parts = status.groups.flatMap((group) =>
-    group.pullers.map((puller) => actionsForPuller(state, puller, group, isQuotaFull, now)),
-  );
+  const members = groupBy(status.verdicts.filter(counts), ({ puller }) => puller);
+  const parts = status.pullers.map((view) => actionsForPuller(view, members.get(view) ?? [], status, observed));
+  const { snapshot, history, expectations } = observed;
+  const isStale = ({ name, node }: Pod) =>
+    history.nodes.get(node)?.stalePods?.has(name) && !expectations.replaced.has(name);
+  const replace = [...parts.flatMap((part) => part.replace), ...snapshot.allPods().filter(isStale)];
   return {
     apply: parts.flatMap((part) => part.apply),
-    replace: parts.flatMap((part) => part.replace),
-    release: podsToRelease(state, status, policies, now),
+    replace,
+    release: podsToRelease(status, policies, observed).filter((pod) => !replace.includes(pod)),
   };
 }

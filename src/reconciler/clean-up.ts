@@ -1,6 +1,7 @@
 // Deletes a run's objects.
 
 import pMap from 'p-map';
+import { waitUntil } from '../clock.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { ignoreForbidden } from '../cluster/errors.ts';
 import { hasQuota } from '../cluster/quotas.ts';
@@ -42,16 +43,14 @@ export async function forceDeleteLingeringPods(
   namespace: string,
   labelSelector: string,
 ): Promise<void> {
-  const { clock, signal } = ctx;
   // One page tells whether any are left, and with very many pods it is all that the wait can afford.
   const firstPage = async (): Promise<ObjectTypes['pods'][]> =>
     (await cluster.pages(ctx, 'pods', namespace, { labelSelector }).next()).value?.items ?? [];
-  const waitUntil = clock.now() + POD_WAIT_SECONDS;
-  let pods = await firstPage();
-  while (pods.length > 0 && clock.now() < waitUntil) {
-    await clock.sleep(0.25, signal);
-    pods = await firstPage();
-  }
+  const pods = await waitUntil(ctx, firstPage, {
+    isDone: (left) => left.length === 0,
+    pause: 0.25,
+    seconds: POD_WAIT_SECONDS,
+  });
   if (pods.length === 0) return;
   const terminating = pods.filter((pod) => pod.metadata?.deletionTimestamp).map(metadataName);
   const pending = await cluster.list(

@@ -73,18 +73,6 @@ export class Resolver {
     return { digests, unresolved: images.map(({ ref }) => ref).filter((ref) => !digests.has(ref)) };
   }
 
-  /** Whether the registry is seen to give the image out. Any error is a no. */
-  async hasImage(ctx: RunContext, { reference, digest }: Image): Promise<boolean> {
-    if (digest || this.resolveDigests === 'false') return digest !== undefined;
-    try {
-      const path = `manifests/${reference.digest ?? reference.tag}`;
-      return (await this.client.request(ctx, 'HEAD', reference, path)).status < 300;
-    } catch (error) {
-      if (error instanceof RegistryError) return false;
-      throw error;
-    }
-  }
-
   /** Whether the registry says that the image does not exist. Any other error is a no. */
   async isAbsent(ctx: RunContext, { reference, digest }: Image): Promise<boolean> {
     if (digest || this.resolveDigests === 'false') return false;

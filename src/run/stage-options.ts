@@ -12,7 +12,7 @@ import type { RecordOptions } from '../record/location.ts';
 import type { ResolverOptions } from '../registry/resolver.ts';
 import type { PullerDefaults } from '../sources/extraction.ts';
 import { placementOf } from '../sources/pod.ts';
-import type { WaitOptions } from '../status/node-status.ts';
+import type { WaitOptions } from '../status/views.ts';
 import { asMap } from '../yaml/fields.ts';
 
 type WithDefaults = { readonly defaults: PullerDefaults | undefined };
@@ -68,7 +68,6 @@ export function rolloutOptionsOf(settings: Settings): RolloutOptions {
   return {
     seedNodes: settings['seed-nodes'],
     maxParallelNodes: settings['max-parallel-nodes'],
-    stragglerWait: settings['straggler-wait'],
   };
 }
 

@@ -1,47 +1,24 @@
 // Tells the nodes that a placement selects and cannot use, and that must be named: virtual ones, and starting ones.
 import type { NodeInfo } from '../cluster/nodes.ts';
+import { formatList } from '../format.ts';
 import { isVirtual, matchesNode, selectsNode, untoleratedTaints } from '../plan/match.ts';
-import { ANYWHERE, type Taint } from '../plan/placement.ts';
+import { ANYWHERE, formatTaint, type Taint } from '../plan/placement.ts';
 import type { Group } from '../plan/plan.ts';
 import { acceleratorTerms, sharesMaker } from '../puller/accelerators.ts';
-import type { NodeState, ObservedState } from './state.ts';
 
 /** Until this age, a node may still be waiting for some agent to lift a taint. */
 export const YOUNG_NODE_SECONDS = 600;
 
-export type KeptOut =
-  | { readonly kind: 'virtual' }
-  /** `resources` are those that it does not offer yet. */
-  | { readonly kind: 'starting'; readonly taints: readonly Taint[]; readonly resources: readonly string[] };
-
-type Surroundings = Pick<ObservedState, 'groups' | 'taintsOfOldNodes'>;
-
-const START_UP_WORDS = /ready|readiness|start|\binit|uninit|boot|pending|warm|set-?up|install|provision|wait/i;
-const PURPOSE_WORDS =
-  /dedicated|reserved|[gt]pu|neuron|accelerator|spot|preemptible|pool|team|tenant|workload|role|sandbox|CriticalAddonsOnly/i;
-/** A value that names nothing, unlike the `batch` of `use=batch`. */
-const FLAG_VALUE = /^(?:|true|false|yes|no|on|0|1|NoSchedule|NoExecute)$/i;
+/** Keys that are set aside for taints that an agent lifts. */
+const START_UP_KEY =
+  /^(?:(?:startup|ignore)-taint\.cluster-autoscaler\.kubernetes\.io|readiness\.k8s\.io|cni\.istio\.io)\//;
+/** Keys with which Kubernetes, the clouds and JupyterHub dedicate a node. */
+const DEDICATION_KEY =
+  /^(?:dedicated|CriticalAddonsOnly|sku|node-role\.kubernetes\.io\/.*|kubernetes\.io\/arch|(?:nvidia|amd)\.com\/gpu|google\.com\/tpu|aws\.amazon\.com\/neuron(?:core)?|cloud\.google\.com\/gke-(?:spot|preemptible)|sandbox\.gke\.io\/runtime|components\.gke\.io\/gke-managed-components|kubernetes\.azure\.com\/scalesetpriority|hub\.jupyter\.org[/_]dedicated)$/;
 
 /** `date` is the time of day, in milliseconds since 1970. */
 export function isYoungAt({ createdAt }: NodeInfo, date: number): boolean {
   return date - createdAt < YOUNG_NODE_SECONDS * 1000;
-}
-
-export function formatTaint({ key, value, effect }: Taint): string {
-  return `${key}${value ? `=${value}` : ''}:${effect}`;
-}
-
-/** Whether the taint plainly says what the node is for. A start-up taint can have any name, so doubt means no. */
-function isDedication({ groups, taintsOfOldNodes }: Surroundings, node: NodeInfo, taint: Taint): boolean {
-  const { key, value = '' } = taint;
-  if (START_UP_WORDS.test(`${key} ${value}`)) return false;
-  return (
-    PURPOSE_WORDS.test(key) ||
-    !FLAG_VALUE.test(value) ||
-    node.labels[key] === value ||
-    taintsOfOldNodes.has(formatTaint(taint)) ||
-    groups.some(({ placement }) => placement.tolerations.some((toleration) => toleration.key === key))
-  );
 }
 
 /** Whether a label or taint says that the node has these devices, which its device plugin has yet to announce. */
@@ -52,22 +29,34 @@ function awaitsDevices(node: NodeInfo, resources: readonly string[]): boolean {
   return hasLabel || node.taints.some(({ key }) => resources.includes(key));
 }
 
-/** For a node that is not one of the group's: why it is worth naming all the same. */
-export function keptOutOf(
-  around: Surroundings,
-  node: Pick<NodeState, 'info' | 'isDeleted' | 'isYoung'>,
-  { placement }: Group,
-): KeptOut | undefined {
-  const { info } = node;
-  if (!info || node.isDeleted || info.isLeaving) return undefined;
-  if (!(node.isYoung || isVirtual(info)) || !selectsNode({ ...placement, resources: [] }, info)) return undefined;
-  const resources = placement.resources.filter((resource) => !info.resources.includes(resource));
-  if (resources.length > 0 && !awaitsDevices(info, resources)) return undefined;
-  const taints = untoleratedTaints(placement, info);
-  if (isVirtual(info)) return taints.length === 0 ? { kind: 'virtual' } : undefined;
-  return taints.some((taint) => isDedication(around, info, taint))
-    ? undefined
-    : { kind: 'starting', taints, resources };
+/** For a node that is not one of the group's: whether it would be, if it were not virtual. */
+export function isVirtualMember(node: NodeInfo, { placement }: Group): boolean {
+  return isVirtual(node) && selectsNode(placement, node) && untoleratedTaints(placement, node).length === 0;
+}
+
+/** For a young node that is not one of the group's: what keeps it out, in words, if that may pass. */
+export type StartUpCheck = (node: NodeInfo, group: Group) => string | undefined;
+
+/** A start-up taint can have any name, so a taint is taken to dedicate its node only on a fact. */
+export function startUpCheck(groups: readonly Group[], oldNodes: readonly NodeInfo[]): StartUpCheck {
+  const oldTaints = new Set(oldNodes.flatMap(({ taints }) => taints.map(formatTaint)));
+  const tolerated = new Set(groups.flatMap(({ placement }) => placement.tolerations.map(({ key }) => key)));
+  return (node, { placement }) => {
+    if (node.isLeaving || isVirtual(node) || !selectsNode({ ...placement, resources: [] }, node)) return undefined;
+    const resources = placement.resources.filter((resource) => !node.resources.includes(resource));
+    if (resources.length > 0 && !awaitsDevices(node, resources)) return undefined;
+    const isDedication = (taint: Taint) =>
+      !START_UP_KEY.test(taint.key) &&
+      (DEDICATION_KEY.test(taint.key) ||
+        node.labels[taint.key] === (taint.value ?? '') ||
+        oldTaints.has(formatTaint(taint)) ||
+        tolerated.has(taint.key));
+    const taints = untoleratedTaints(placement, node);
+    if (taints.some(isDedication)) return undefined;
+    return taints.length > 0
+      ? `kept out by the taint ${formatList(taints.map(formatTaint))}, which may be a start-up taint`
+      : `does not offer ${formatList(resources)} yet`;
+  };
 }
 
 /** Each starting node with each group that it is kept out of, where no watch tells. */
@@ -77,12 +66,13 @@ export function startingNodes(
   date: number,
 ): { name: string; group: Group }[] {
   const young = nodes.filter((node) => isYoungAt(node, date));
-  const oldTaints = nodes.filter((node) => !isYoungAt(node, date)).flatMap(({ taints }) => taints.map(formatTaint));
-  const around = { groups, taintsOfOldNodes: new Set(oldTaints) };
-  const isStarting = (info: NodeInfo, group: Group) =>
-    !matchesNode(group.placement, info) &&
-    keptOutOf(around, { info, isDeleted: false, isYoung: true }, group)?.kind === 'starting';
+  const check = startUpCheck(
+    groups,
+    nodes.filter((node) => !isYoungAt(node, date)),
+  );
   return groups.flatMap((group) =>
-    young.filter((info) => isStarting(info, group)).map(({ name }) => ({ name, group })),
+    young
+      .filter((node) => !matchesNode(group.placement, node) && check(node, group))
+      .map(({ name }) => ({ name, group })),
   );
 }

@@ -7,8 +7,7 @@ import type { RunContext } from '../context.ts';
 import { withCancellation } from '../io/cancellation.ts';
 import { MEASURE_CONTAINER } from '../puller/helper-scripts.ts';
 import { HELPER_CONTAINER } from '../puller/names.ts';
-import { holdOf } from './holds.ts';
-import { nodeOf } from './pod-status.ts';
+import { holdOf, nodeOf } from './pods.ts';
 
 /** The disk that holds a node's images, as a probe found it. */
 export interface Measurement {

@@ -1,5 +1,4 @@
 // Words the problems of nodes and groups.
-
 import { groupBy, unique } from '../collections.ts';
 import { imageProblem, type Problem } from '../errors.ts';
 import { formatList } from '../format.ts';
@@ -7,10 +6,24 @@ import type { SchedulableNode } from '../plan/match.ts';
 import { explainMismatch } from '../plan/mismatch.ts';
 import { describePlacement } from '../plan/placement.ts';
 import type { Group } from '../plan/plan.ts';
-import type { NodeError } from './node-errors.ts';
-import type { GroupStatus, WaitOptions } from './node-status.ts';
-import { CORRUPT_LAYER, NEVER_PULL } from './pull-errors.ts';
-import { missingImages } from './state.ts';
+import { failuresOf, finalErrorsOf, type NodeError } from './attempts.ts';
+import { RULES, type Verdict } from './conditions.ts';
+import type { Observed, PullerView } from './views.ts';
+
+const NO_NODES = {
+  cause: 'no-nodes',
+  fix: 'make room on them or mend them, raise pod-scheduling-wait, or give the pods a priorityClassName in pod-overrides',
+} as const;
+const HELPER_FIX = 'set helper-image to a static busybox that the nodes can pull, such as a mirror of busybox:musl';
+
+function namesOf(verdicts: readonly Verdict[]): string[] {
+  return unique(verdicts.map(({ node }) => node.name)).sort();
+}
+
+export function inScope(problem: Problem, { scope }: PullerView, { scopes }: Observed): Problem {
+  const message = `${problem.message} (the puller in namespace ${scope.namespace})`;
+  return scopes.length > 1 ? { ...problem, message } : problem;
+}
 
 export function noNodesProblem({ placement, images }: Group, nodes: readonly SchedulableNode[]): Problem {
   return {
@@ -21,75 +34,71 @@ export function noNodesProblem({ placement, images }: Group, nodes: readonly Sch
   };
 }
 
-function nodeErrorProblem({ cause, image, detail }: NodeError, nodes: readonly string[], helper: string): Problem {
-  if (!image) {
-    return {
-      cause: 'disk-full',
-      nodes,
-      message: 'the disk is full or nearly so',
-      detail,
-      fix: 'free or enlarge the disk, or leave these nodes out with node-selector',
-    };
-  }
-  const fix = 'set helper-image to a static busybox that the nodes can pull, such as a mirror of busybox:musl';
-  const subject = image === 'helper' ? { ref: helper, from: ['helper-image'] } : image;
+/** For nodes that are not ready, of which the run needs more. */
+export function unreadyProblem(verdicts: readonly Verdict[], message: string): Problem {
+  const { reason = 'NoPod' } =
+    verdicts.find(({ reason }) => RULES[reason].blame) ??
+    verdicts.find(({ reason }) => reason === 'NodeFull') ??
+    verdicts[0] ??
+    {};
+  const detail = formatList(unique(verdicts.map((one) => one.message)));
+  return { message, ...(RULES[reason].blame ?? NO_NODES), reason, nodes: namesOf(verdicts), detail };
+}
+
+function errorProblem({ cause, image, detail, words }: NodeError, nodes: readonly string[], helper: string): Problem {
   if (cause === 'helper-failed') {
     const message = `the helper ${helper} could not set up the sleeper`;
-    return { cause, image: helper, nodes, message, detail, fix: `${fix}; or adjust pod-overrides` };
+    return { cause, image: helper, nodes, message, detail, fix: `${HELPER_FIX}; or adjust pod-overrides` };
   }
+  const subject = image === 'helper' ? { ref: helper, from: ['helper-image'] } : image;
   const problem = imageProblem(cause === 'throttled' ? 'registry-unavailable' : cause, subject, nodes, detail);
-  if (NEVER_PULL.test(detail)) {
-    return {
-      ...problem,
-      message: `${subject.ref} may not be pulled, as the puller's pods were given imagePullPolicy: Never`,
-      fix: "exempt the puller's pods from the admission policy that sets it, or use another namespace",
-    };
-  }
-  if (CORRUPT_LAYER.test(detail)) {
-    return {
-      ...problem,
-      message: `${subject.ref} arrives with a corrupt layer`,
-      fix: 'clear it from any mirror or proxy between the nodes and the registry, or push it again',
-    };
-  }
-  if (cause === 'digest-mismatch') {
-    return {
-      ...problem,
-      fix: 'run again if the tag moved meanwhile; else the likely cause is a stale mirror, such as Spegel, that answers for the tag: refresh it, stop it resolving tags, or deploy by digest',
-    };
-  }
-  return image === 'helper' && cause !== 'disk-full' ? { ...problem, fix } : problem;
+  if (words) return { ...problem, message: `${subject.ref} ${words[0]}`, fix: words[1] };
+  return image === 'helper' && cause !== 'disk-full' ? { ...problem, fix: HELPER_FIX } : problem;
 }
 
 /** One problem for each image and cause, with all its nodes. */
-export function nodeErrorProblems(errors: readonly (readonly [string, NodeError])[], helper: string): Problem[] {
-  const keyOf = ([, { cause, image }]: (typeof errors)[number]) =>
-    `${cause} ${typeof image === 'object' ? image.ref : image}`;
-  return [...groupBy(errors, keyOf).values()].map((same) =>
-    nodeErrorProblem(same[0][1], unique(same.map(([node]) => node)).sort(), helper),
+function errorProblems(
+  verdicts: readonly Verdict[],
+  errorsOf: (verdict: Verdict) => NodeError[],
+  observed: Observed,
+): Problem[] {
+  const errors = verdicts.flatMap((verdict) => errorsOf(verdict).map((error) => ({ verdict, error })));
+  const same = groupBy(errors, ({ error: { cause, image } }) => `${cause} ${image === 'helper' ? image : image.ref}`);
+  return [...same.values()].map((own) => {
+    const problem = errorProblem(
+      own[0].error,
+      namesOf(own.map(({ verdict }) => verdict)),
+      observed.options.helperImage,
+    );
+    return inScope(problem, own[0].verdict.puller, observed);
+  });
+}
+
+export function failureProblems(verdicts: readonly Verdict[], observed: Observed): Problem[] {
+  const failed = groupBy(
+    verdicts.filter(({ state }) => state === 'failed'),
+    ({ reason }) => reason,
+  );
+  return [...failed].flatMap(([reason, own]) =>
+    reason === 'PullFailed'
+      ? errorProblems(own, (verdict) => finalErrorsOf(verdict, observed), observed)
+      : unreadyProblem(own, own[0].message),
   );
 }
 
 /** When the time has run out: the errors that were being waited on, and all that is unfinished. */
-export function timeoutProblems(groups: readonly GroupStatus[], timeout: Problem, options: WaitOptions): Problem[] {
-  const pending = groups.flatMap(({ group, nodes }) =>
-    [...nodes].flatMap(([node, one]) =>
-      one.kind === 'pending' ? [{ node, reason: one.reason, images: missingImages(node, group.images) }] : [],
-    ),
-  );
-  const errors = pending.flatMap(({ node, images }) =>
-    [...node.errors]
-      .filter(([image, { cause }]) => cause !== 'throttled' && (image === 'helper' || images.includes(image)))
-      .map(([image, error]) => [node.name, { ...error, image }] as const),
-  );
-  const refs = unique(pending.flatMap(({ images }) => images.map(({ ref }) => ref)));
+export function timeoutProblems(verdicts: readonly Verdict[], timeout: Problem, observed: Observed): Problem[] {
+  const pending = verdicts.filter(({ state }) => state === 'pending');
+  const errorsOf = (verdict: Verdict) =>
+    failuresOf(verdict).flatMap(([image, { error }]) => (error.cause === 'throttled' ? [] : { ...error, image }));
+  const refs = unique(pending.flatMap(({ missing }) => missing.map(({ ref }) => ref)));
   const summary = {
     ...timeout,
     message: `${timeout.message}, still waiting for ${refs.length > 0 ? formatList(refs, 10) : 'the DaemonSet controller'}`,
     image: refs.length === 1 ? refs[0] : undefined,
-    nodes: unique(pending.map(({ node }) => node.name)).sort(),
-    detail: formatList(unique(pending.map(({ reason }) => reason))) || undefined,
+    nodes: namesOf(pending),
+    detail: formatList(unique(pending.map(({ message }) => message))) || undefined,
     fix: 'raise timeout, or let slow nodes go with min-ready and straggler-wait',
   };
-  return [...nodeErrorProblems(errors, options.helperImage), summary];
+  return [...errorProblems(pending, errorsOf, observed), summary];
 }

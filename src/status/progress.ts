@@ -4,12 +4,11 @@ import type { Progress } from '../context.ts';
 import { formatCount, formatDuration, formatList, truncate } from '../format.ts';
 import { describeNodes } from '../plan/placement.ts';
 import type { CurrentPull, PullActivity } from './activity.ts';
-import type { GroupStatus } from './node-status.ts';
+import type { PullStatus } from './compute.ts';
+import { type Verdict, worstByNode } from './conditions.ts';
 
 const MAX_IMAGES = 3;
 const MAX_REASONS = 2;
-/** The reason of a node with which nothing is wrong. */
-const PULLING = 'pulling';
 
 function nodeList(names: Iterable<string>): string {
   return formatList([...names].sort());
@@ -28,41 +27,35 @@ function pullingLines(pulls: readonly CurrentPull[], now: number): string[] {
   return rest > 0 ? [...lines, `pulling ${formatCount(rest, 'more image')}`] : lines;
 }
 
-function waitingLines(awaited: ReadonlyMap<string, string>, pulls: readonly CurrentPull[], silenced: Set<string>) {
+function waitingLines(awaited: readonly Verdict[], pulls: readonly CurrentPull[], silenced: Set<string>): string[] {
   const named = new Set(pulls.map(({ node }) => node));
-  const others = [...awaited].filter(([node, reason]) => reason !== PULLING || !named.has(node));
-  const byReason = groupBy(others, ([node, reason]) => {
-    if (reason !== PULLING) return truncate(reason, 240);
-    return silenced.has(node) ? 'pulling more images than a kubelet reports on' : 'working through the images';
+  const others = awaited.filter(({ node, reason }) => reason !== 'Pulling' || !named.has(node.name));
+  const byMessage = groupBy(others, ({ node, reason, message }) => {
+    if (reason !== 'Pulling') return truncate(message, 240);
+    return silenced.has(node.name) ? 'pulling more images than a kubelet reports on' : 'working through the images';
   });
-  const lines = [...byReason].map(([reason, own]) => `${nodeList(own.map(([node]) => node))}: ${reason}`);
+  const lines = [...byMessage].map(([message, own]) => `${nodeList(own.map(({ node }) => node.name))}: ${message}`);
   const rest = lines.length - MAX_REASONS;
   return rest > 0 ? [...lines.slice(0, MAX_REASONS), formatCount(rest, 'more reason')] : lines;
 }
 
-export function progressOf(groups: readonly GroupStatus[], activity: PullActivity, now: number): Progress {
-  const all = new Set<string>();
-  const excused = new Set<string>();
-  const awaited = new Map<string, string>();
-  const shownOn = new Map<string, ReadonlySet<string>>();
-  const bars = groups.map(({ group, nodes }) => {
-    const tally = { ready: 0, excused: 0, failed: 0, pending: 0 };
-    for (const [node, status] of nodes) {
-      all.add(node.name);
-      tally[status.kind]++;
-      if (status.kind === 'excused') excused.add(node.name);
-      if (status.kind !== 'pending') continue;
-      awaited.set(node.name, status.reason);
-      shownOn.set(node.name, node.pulled);
-    }
-    return { label: describeNodes(group.placement), ready: tally.ready, excused: tally.excused, total: nodes.size };
-  });
-  if (awaited.size === 0) return { groups: bars, line: 'Waiting for the DaemonSet controller' };
+function tally(verdicts: readonly Verdict[]) {
+  const nodes = groupBy(worstByNode(verdicts), ({ state }) => state);
+  const total = [...nodes.values()].reduce((sum, own) => sum + own.length, 0);
+  return { ready: nodes.get('ready')?.length ?? 0, excused: nodes.get('excused')?.length ?? 0, total };
+}
 
-  const pulls = activity.currentPulls().filter(({ node, image }) => shownOn.get(node)?.has(image.ref) === false);
-  const details = [...pullingLines(pulls, now), ...waitingLines(awaited, pulls, activity.silencedNodes())];
-  const excusedCount = [...excused].filter((name) => !awaited.has(name)).length;
-  const done = `${all.size - awaited.size - excusedCount}/${all.size} nodes done`;
-  const count = excusedCount > 0 ? `${done}, ${excusedCount} excused` : done;
+export function progressOf({ groups, verdicts }: PullStatus, activity: PullActivity, now: number): Progress {
+  const bars = groups.map(({ group, verdicts }) => ({ label: describeNodes(group.placement), ...tally(verdicts) }));
+  const pending = verdicts.filter(({ state }) => state === 'pending');
+  if (pending.length === 0) return { groups: bars, line: 'Waiting for the DaemonSet controller' };
+
+  const byNode = groupBy(pending, ({ node }) => node.name);
+  const pulls = activity
+    .currentPulls()
+    .filter(({ node, image }) => byNode.get(node)?.some(({ missing }) => missing.some(({ ref }) => ref === image.ref)));
+  const details = [...pullingLines(pulls, now), ...waitingLines(worstByNode(pending), pulls, activity.silencedNodes())];
+  const { ready, excused, total } = tally(verdicts);
+  const count = `${ready}/${total} nodes done${excused > 0 ? `, ${excused} excused` : ''}`;
   return { groups: bars, line: [count, ...details].join('; '), details };
 }

@@ -1,15 +1,18 @@
-// Classifies a container runtime's pull errors. A new wording is a pattern here.
+// Classifies a container runtime's pull errors. A new wording is a pattern or a row here.
 import type { ImageCause } from '../errors.ts';
 import { truncate } from '../format.ts';
+
+/** Whether an error ends the run: at once, once repeated or agreed with, after half a minute of it, or never. */
+type Finality = 'certain' | 'if-confirmed' | 'if-persistent' | 'transient';
 
 export interface PullError {
   /** `throttled` is the kubelet's own limit on pulls a second. */
   readonly cause: ImageCause | 'throttled' | 'helper-failed';
+  readonly finality: Finality;
   readonly detail: string;
+  /** What is wrong with the image and the fix, where there is more to say than its cause does. */
+  readonly words?: readonly [string, string] | undefined;
 }
-
-/** Whether an error ends the run: at once, once repeated or agreed with, after half a minute of it, or never. */
-export type Finality = 'certain' | 'if-confirmed' | 'if-persistent' | 'transient';
 
 function anyOf(...signs: readonly RegExp[]): RegExp {
   return new RegExp(signs.map(({ source }) => source).join('|'), 'i');
@@ -31,13 +34,15 @@ export const IMAGE_STORE_ERROR =
 
 export const NEVER_PULL = /pull policy of Never/;
 
-export const CORRUPT_LAYER = anyOf(
-  /unexpected (?:commit )?digest|unexpected commit size|failed size validation|wrong diff id/,
+const SHORT_DOWNLOAD = /unexpected commit size|failed size validation|short read|unexpected EOF|blob size mismatch/i;
+
+const DROPPED_FORMAT = /schema ?1 |manifest version 2, schema 1|no longer supported since/i;
+
+const CORRUPT_LAYER = anyOf(
+  /unexpected (?:commit )?digest|wrong diff id/,
   /digest (?:did not match|does not match|mismatch)|(?:layer|image|manifest|config) verification failed/,
   /invalid tar header|gzip: invalid|flate: corrupt|crc32 mismatch|invalid checksum/,
 );
-
-const INVALID_NAME = /invalid reference format|couldn't parse image/i;
 
 const WRONG_PLATFORM = anyOf(
   /no match for platform|no matching manifest|no image found in (?:manifest list|image index)/,
@@ -56,7 +61,6 @@ const NOT_FOUND = anyOf(
   httpStatus(/404|410/),
   /not[ _]?found|(?:manifest|name|blob|tag)[ _](?:unknown|invalid)|unknown (?:manifest|blob|tag|repository)/,
   /does not exist(?! or may)|no such (?:manifest|tag|repository)|was deleted|short.name/,
-  INVALID_NAME,
 );
 
 const DENIED = anyOf(
@@ -69,46 +73,47 @@ const DENIED = anyOf(
 
 /** Trying again will not get past these. */
 const MISCONFIGURED =
-  /x509: |HTTP response to HTTPS client|not look like a TLS handshake|schema ?1 |manifest version 2, schema 1|(?:unsupported|unexpected) (?:\w+ )?media ?type/i;
+  /x509: |HTTP response to HTTPS client|not look like a TLS handshake|(?:unsupported|unexpected) (?:\w+ )?media ?type/i;
 
 /**
  * The first that matches decides. A kubelet joins the errors of all the credentials that it tried, and a runtime those
  * of its mirrors, so one that may pass comes before one that will not.
  */
-const PATTERNS: readonly (readonly [RegExp, PullError['cause']])[] = [
-  [/pull QPS exceeded/i, 'throttled'],
-  [DISK_FULL, 'disk-full'],
-  [CORRUPT_LAYER, 'digest-mismatch'],
-  [IMAGE_STORE_ERROR, 'registry-unavailable'],
-  [WRONG_PLATFORM, 'wrong-platform'],
-  [OUTAGE, 'registry-unavailable'],
-  [MISCONFIGURED, 'registry-unavailable'],
-  [NOT_FOUND, 'image-not-found'],
-  [DENIED, 'image-denied'],
+// biome-ignore format: a table
+const PATTERNS: readonly (readonly [RegExp, PullError['cause'], Finality, PullError['words']?])[] = [
+  [/pull QPS exceeded/i, 'throttled', 'transient'],
+  [DISK_FULL, 'disk-full', 'certain'],
+  [NEVER_PULL, 'image-denied', 'certain', ["may not be pulled, as the puller's pods were given imagePullPolicy: Never", "exempt the puller's pods from the admission policy that sets it, or use another namespace"]],
+  [DROPPED_FORMAT, 'wrong-platform', 'certain', ["is in a format that these nodes' runtime no longer reads", 'build or push it again with a current tool']],
+  [SHORT_DOWNLOAD, 'registry-unavailable', 'transient'],
+  [CORRUPT_LAYER, 'digest-mismatch', 'if-confirmed', ['arrives with a corrupt layer', 'clear it from any mirror or proxy between the nodes and the registry, or push it again']],
+  [IMAGE_STORE_ERROR, 'registry-unavailable', 'transient'],
+  [WRONG_PLATFORM, 'wrong-platform', 'if-confirmed'],
+  [MISCONFIGURED, 'registry-unavailable', 'if-confirmed'],
+  // A misspelt registry and a name server's bad moment read the same.
+  [/^(?!.*failed to copy).*no such host/s, 'registry-unavailable', 'if-persistent'],
+  [OUTAGE, 'registry-unavailable', 'transient'],
+  [/invalid reference format|couldn't parse image/i, 'image-not-found', 'certain'],
+  [NOT_FOUND, 'image-not-found', 'if-confirmed'],
+  [DENIED, 'image-denied', 'if-confirmed'],
 ];
 
 /** Reads a container runtime's error. What is not known to be permanent is waited for. */
 export function classifyPullError(message: string): PullError {
   // An image or its tag may well be called "unauthorized" or "timeout".
-  const words = message.replace(/\\?"[^"\s]*"|[^\s[(]*\/\S*[^\s:]|(?<=reading manifest )\S+(?= in )/g, '');
-  const cause = PATTERNS.find(([sign]) => sign.test(words))?.[1] ?? 'registry-unavailable';
-  const detail = message.replace(
-    /(?:Back-off pulling|Failed to pull|failed to pull and unpack) image "[^"]*": |ErrImagePull: |rpc error: code = \w+ desc = /g,
-    '',
-  );
-  // A signed address is a credential.
-  return { cause, detail: truncate(detail.replace(/(https?:\/\/[^\s?"]*)\?[^\s"]*(?<!:)/g, '$1'), 500) };
+  const text = message.replace(/\\?"[^"\s]*"|[^\s[(]*\/\S*[^\s:]|(?<=reading manifest )\S+(?= in )/g, '');
+  const [, cause = 'registry-unavailable', finality = 'transient', words] =
+    PATTERNS.find(([sign]) => sign.test(text)) ?? [];
+  const detail = message
+    .replace(
+      /(?:Back-off pulling|Failed to pull|failed to pull and unpack) image "[^"]*": |ErrImagePull: |rpc error: code = \w+ desc = /g,
+      '',
+    )
+    // A signed address is a credential.
+    .replace(/(https?:\/\/[^\s?"]*)\?[^\s"]*(?<!:)/g, '$1');
+  return { cause, finality, words, detail: truncate(detail, 500) };
 }
 
-export function finalityOf({ cause, detail }: PullError): Finality {
-  if (cause === 'throttled') return 'transient';
-  if (cause === 'disk-full' || cause === 'helper-failed') return 'certain';
-  if (NEVER_PULL.test(detail) || INVALID_NAME.test(detail)) return 'certain';
-  if (cause !== 'registry-unavailable' || MISCONFIGURED.test(detail)) return 'if-confirmed';
-  // A misspelt registry and a name server's bad moment read the same.
-  return /no such host/.test(detail) && !/failed to copy/.test(detail) ? 'if-persistent' : 'transient';
-}
-
-export function isPermanent(error: PullError): boolean {
-  return ['certain', 'if-confirmed'].includes(finalityOf(error));
+export function isPermanent(error: PullError | undefined): boolean {
+  return error?.finality === 'certain' || error?.finality === 'if-confirmed';
 }

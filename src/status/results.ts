@@ -1,13 +1,12 @@
 // Turns a status into each node's entry in the report.
 
 import { compareStrings, groupBy, unique } from '../collections.ts';
-import type { Image } from '../plan/plan.ts';
-import type { Exemption, GroupStatus, NodePullStatus } from './node-status.ts';
-import { missingImages, type NodeState } from './state.ts';
+import { type Exemption, type Verdict, worstByNode } from './conditions.ts';
+import { presenceOf } from './presence.ts';
 
 export interface NodeResult {
   readonly name: string;
-  readonly state: NodePullStatus['kind'];
+  readonly state: Verdict['state'];
   readonly reason: string | null;
   /** From its first pod's release to its last image. */
   readonly seconds: number | null;
@@ -28,39 +27,34 @@ export function isOwed({ state, exempt }: NodeResult): boolean {
   return state !== 'ready' && !exempt;
 }
 
-const WORST_FIRST: readonly NodePullStatus['kind'][] = ['failed', 'pending', 'excused', 'ready'];
-
-function reasonOf(status: NodePullStatus): string | null {
-  if (status.kind === 'ready') return null;
-  return status.kind === 'failed' ? (status.errors[0]?.detail ?? null) : status.reason;
-}
-
-/** A pod's status lags, so only a failed pull shows that an image is missing. */
-function unshownImages(node: NodeState): Pick<NodeResult, 'missing' | 'unknown'> {
-  const unshown = unique([...node.groups].flatMap((group) => missingImages(node, group.images)));
-  const isMissing = (image: Image) => node.errors.has(image) && !image.mayBeStale;
-  return {
-    missing: unshown.filter(isMissing).map(({ ref }) => ref),
-    unknown: unshown.filter((image) => !isMissing(image)).map(({ ref }) => ref),
-  };
-}
-
-/** Each node once, as it stands in the worst of its groups. */
-export function nodeResults(groups: readonly GroupStatus[]): NodeResult[] {
-  const all = groups.flatMap(({ nodes }) => [...nodes]);
-  return [...groupBy(all, ([node]) => node)]
-    .map(([node, statuses]) => {
-      const [[, worst]] = statuses.sort(([, a], [, b]) => WORST_FIRST.indexOf(a.kind) - WORST_FIRST.indexOf(b.kind));
-      const taken = node.startedAt === undefined ? 0 : Math.max(0, Math.max(...node.readyAt.values()) - node.startedAt);
-      const seconds = worst.kind === 'ready' ? Number(taken.toFixed(1)) : null;
-      const exemption = worst.kind === 'excused' && worst.exempt ? { exempt: worst.exempt } : {};
+/** Each node once, as it stands in the worst of its tasks. */
+export function nodeResults(verdicts: readonly Verdict[]): NodeResult[] {
+  const unfinished = groupBy(
+    verdicts.filter(({ missing, keptOutBy, exempt }) => missing.length > 0 && !keptOutBy && exempt !== 'virtual'),
+    ({ node }) => node,
+  );
+  return worstByNode(verdicts)
+    .map(({ node, state, message, exempt }) => {
+      const refs = (presence: string) =>
+        unique(
+          (unfinished.get(node) ?? []).flatMap(({ missing, past }) =>
+            missing
+              .filter(
+                (image) =>
+                  presenceOf(node.info, image, { isShown: false, hasFailed: past.failures?.has(image) }) === presence,
+              )
+              .map(({ ref }) => ref),
+          ),
+        );
+      const { provenAt, startedAt = provenAt } = node.past;
       return {
         name: node.name,
-        state: worst.kind,
-        reason: reasonOf(worst),
-        seconds,
-        ...unshownImages(node),
-        ...exemption,
+        state,
+        reason: state === 'ready' ? null : message,
+        seconds: state === 'ready' ? Number(Math.max(0, provenAt - startedAt).toFixed(1)) : null,
+        missing: refs('missing'),
+        unknown: refs('unknown'),
+        ...(exempt ? { exempt } : {}),
       };
     })
     .sort((a, b) => compareStrings(a.name, b.name));

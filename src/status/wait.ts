@@ -1,49 +1,40 @@
 // Watches a pull until it is done or has failed. It never writes.
-
+import { Changes, waitUntil } from '../clock.ts';
 import type { ClusterReader } from '../cluster/cluster.ts';
 import type { NodeInfo } from '../cluster/nodes.ts';
+import { unique } from '../collections.ts';
 import type { RunContext } from '../context.ts';
 import { Failure, type Problem } from '../errors.ts';
 import { withCancellation } from '../io/cancellation.ts';
 import type { Group, Image } from '../plan/plan.ts';
+import type { DiskReport } from '../puller/disk-guard.ts';
 import { type ImageTiming, PullActivity } from './activity.ts';
-import { applyEvent } from './apply-event.ts';
-import { imagesInDoubt } from './attempts.ts';
-import { countedNodes, type GroupStatus, type WaitOptions } from './node-status.ts';
+import { failuresOf, isInDoubt } from './attempts.ts';
+import { computeStatus, type PullStatus } from './compute.ts';
+import { counts, type Reason } from './conditions.ts';
+import { digestKey, type MatchingArchitectures } from './history.ts';
+import { Observer, type ObserverOptions } from './observer.ts';
 import { timeoutProblems } from './problems.ts';
 import { progressOf } from './progress.ts';
-import { computeStatus, type PullStatus } from './pull-status.ts';
 import { type NodeResult, nodeResults } from './results.ts';
-import {
-  clusterNodes,
-  type Dispatch,
-  digestsToVerify,
-  hasAllPods,
-  initialState,
-  type MatchingArchitectures,
-  type ObservedState,
-  type StateEvent,
-} from './state.ts';
-import { startWatches, type WatchScope } from './watches.ts';
+import type { Expectations, Observed, WaitOptions } from './views.ts';
+import { startWatches, type Watchers } from './watches.ts';
 
-export interface WatchedPull extends WatchScope {
-  readonly groups: readonly Group[];
+export interface WatchedPull extends ObserverOptions {
   readonly options: WaitOptions;
   /** Asks the registry whether a digest that a node reported is the same image. */
   readonly verifyDigest: (image: Image, digest: string) => Promise<MatchingArchitectures>;
-  /** Asks the registry whether it gives out an image that a node was refused. */
-  readonly hasImage?: (ctx: RunContext, image: Image) => Promise<boolean>;
+  /** Asks the registry whether it agrees that an image does not exist. */
+  readonly isAbsent?: (ctx: RunContext, image: Image) => Promise<boolean>;
   /** Throws if the namespace is being deleted. Its pods may go long before its DaemonSets, and no event says why. */
-  readonly checkNamespace?: (ctx: RunContext) => Promise<void>;
+  readonly checkNamespace?: (ctx: RunContext, namespace: string) => Promise<void>;
 }
 
-/** Called with each status of a pull that is neither done nor failed. */
-export type OnWaiting = (
-  ctx: RunContext,
-  status: PullStatus,
-  state: ObservedState,
-  dispatch: Dispatch,
-) => Promise<void>;
+/** What looks after the pullers. It is given each status of a pull that is neither done nor failed. */
+export interface Controller {
+  readonly expectations: Expectations;
+  act?(ctx: RunContext, status: PullStatus, observed: Observed): Promise<void>;
+}
 
 export interface PullOutcome {
   /** None if it was pulled. */
@@ -54,6 +45,12 @@ export interface PullOutcome {
   /** All of the cluster's nodes, to say why a group has none. */
   readonly clusterNodes?: readonly NodeInfo[] | undefined;
   readonly timings?: ReadonlyMap<Image, ImageTiming>;
+  /** Every rule that held for some node at the end. */
+  readonly reasons?: ReadonlySet<Reason>;
+  /** By node, what its guards measured: one that held its pod, or else the one that found the most free. */
+  readonly disks?: ReadonlyMap<string, DiskReport>;
+  /** The images that a group was denied, and that another group brought. */
+  readonly denied?: readonly { readonly group: Group; readonly image: Image }[];
 }
 
 const TICK_SECONDS = 0.25;
@@ -62,98 +59,120 @@ const PROGRESS_SECONDS = 0.5;
 const REST_SECONDS_PER_NODE = 0.00004;
 /** After the first failure, lets other nodes and images report theirs. */
 const LINGER_SECONDS = 1;
+/** For how long pods are missing, with none coming or going, before their namespace is looked at. */
 const STALLED_SECONDS = 5;
 
-/** Whether pods are missing, and none has come or gone for a while. */
-function isStalled({ pullers, lastActivityAt }: ObservedState, now: number): boolean {
-  return now - lastActivityAt >= STALLED_SECONDS && [...pullers.values()].some((one) => one.spec && !hasAllPods(one));
+/** For pullers that are there already, and stay as they are. */
+export function permanentPullers({ scopes }: ObserverOptions, at: number): Controller {
+  const asked = scopes
+    .flatMap(({ pullers }) => pullers)
+    .map(
+      (puller) =>
+        [puller, { spec: { images: puller.images, nodes: undefined }, generation: 1, at, deletions: 0 }] as const,
+    );
+  return { expectations: { pullers: new Map(asked), released: new Set(), replaced: new Set(), arePermanent: true } };
 }
 
-function hasPendingNodes({ groups }: PullStatus): boolean {
-  return groups.some(({ nodes }) => [...nodes.values()].some(({ kind }) => kind === 'pending'));
+/** Only an answer about a digest is waited for. One about an error must not put the failure off. */
+async function askRegistry(ctx: RunContext, pull: WatchedPull, { verdicts }: PullStatus, { history, now }: Observed) {
+  for (const verdict of verdicts.filter(({ past }) => past.digests ?? past.failures)) {
+    for (const [image, { digest }] of verdict.past.digests ?? []) {
+      const key = digestKey(image, digest);
+      if (!history.digestMatches.has(key)) history.digestMatches.set(key, await pull.verifyDigest(image, digest));
+    }
+    for (const [image, failures] of failuresOf(verdict)) {
+      if (image === 'helper' || history.isAbsent.has(image) || !isInDoubt(failures, now)) continue;
+      history.isAbsent.set(image, false);
+      pull.isAbsent?.(ctx, image).then(
+        (isAbsent) => history.isAbsent.set(image, isAbsent),
+        () => {},
+      );
+    }
+  }
 }
 
 async function watchUntilDone(
   ctx: RunContext,
   cluster: ClusterReader,
   pull: WatchedPull,
-  state: ObservedState,
-  activity: PullActivity,
-  onWaiting: OnWaiting | undefined,
+  {
+    observer,
+    activity,
+    controller,
+    observe,
+  }: Pick<Watchers, 'observer' | 'activity'> & { controller: Controller; observe(): Observed },
 ): Promise<PullStatus> {
   const { log, signal, clock } = ctx;
-  let hasChanged = false;
+  const changes = new Changes();
   let watchFailure: { error: unknown } | undefined;
-  let wake = () => {};
-  const dispatch = (event: StateEvent) => {
-    applyEvent(state, event, clock.now());
-    hasChanged = true;
-    wake();
-  };
-  const fail = (error: unknown) => {
+  const onError = (error: unknown) => {
     watchFailure = { error };
-    wake();
+    changes.note();
   };
-  await startWatches(ctx, cluster, pull, activity, dispatch, fail);
+  const trustsEvents = !controller.expectations.arePermanent;
+  await startWatches(ctx, cluster, pull.scopes, { observer, activity, trustsEvents, onChange: changes.note, onError });
 
   let failedAt: number | undefined;
   let progressAt = clock.now();
   let checkedStall: number | undefined;
-  for (;;) {
-    signal.throwIfAborted();
+  const look = async () => {
     if (watchFailure) throw watchFailure.error;
-    hasChanged = false;
-    const now = clock.now();
-    const status = computeStatus(state, pull.options, now);
-    if (status.kind === 'pulled') return status;
-    if (status.kind === 'failed') {
-      failedAt ??= now;
-      if (!hasPendingNodes(status) || now - failedAt >= LINGER_SECONDS) return status;
-    } else {
-      failedAt = undefined;
-      await onWaiting?.(ctx, status, state, dispatch);
-      for (const [image, digest] of digestsToVerify(state)) {
-        dispatch({ kind: 'digest-verified', image, digest, architectures: await pull.verifyDigest(image, digest) });
-      }
-      for (const image of imagesInDoubt(state, now)) {
-        // A registry that is slow to answer must not put the failure off.
-        dispatch({ kind: 'registry-asked', image, hasImage: false });
-        pull.hasImage?.(ctx, image).then((hasImage) => dispatch({ kind: 'registry-asked', image, hasImage }), fail);
-      }
-      if (checkedStall !== state.lastActivityAt && isStalled(state, now)) {
-        checkedStall = state.lastActivityAt;
-        await pull.checkNamespace?.(ctx);
-      }
-      if (now - progressAt >= PROGRESS_SECONDS) {
-        progressAt = now;
-        log.progress(progressOf(status.groups, activity, now));
-      }
+    const observed = observe();
+    const { now, history } = observed;
+    const status = computeStatus(pull.groups, observed);
+    failedAt = status.kind === 'failed' ? (failedAt ?? now) : undefined;
+    if (status.kind !== 'waiting') return status;
+    await controller.act?.(ctx, status, observed);
+    await askRegistry(ctx, pull, status, observed);
+    const stalled = status.pullers.filter(
+      ({ spec, hasAllPods, askedAt }) =>
+        spec && !hasAllPods && now - Math.max(history.activeAt, askedAt) >= STALLED_SECONDS,
+    );
+    if (stalled.length > 0 && checkedStall !== history.activeAt) {
+      checkedStall = history.activeAt;
+      for (const scope of unique(stalled.map(({ scope }) => scope))) await pull.checkNamespace?.(ctx, scope.namespace);
     }
-    await clock.sleep(state.nodes.size * REST_SECONDS_PER_NODE, signal);
-    if (hasChanged) continue;
-    const nextEvent = new Promise<void>((resolve) => {
-      wake = resolve;
-    });
-    await Promise.race([nextEvent, clock.sleep(TICK_SECONDS, signal)]);
-  }
+    if (now - progressAt >= PROGRESS_SECONDS) {
+      progressAt = now;
+      log.progress(progressOf(status, activity, now));
+    }
+    return status;
+  };
+  return waitUntil(ctx, look, {
+    isDone: ({ kind, verdicts }) =>
+      kind !== 'waiting' &&
+      (clock.now() - (failedAt ?? 0) >= LINGER_SECONDS || verdicts.every(({ state }) => state !== 'pending')),
+    async pause() {
+      await clock.sleep(observer.history.nodes.size * REST_SECONDS_PER_NODE, signal);
+      await changes.next(() => clock.sleep(TICK_SECONDS, signal));
+    },
+  });
 }
 
 function outcomeOf(
-  state: ObservedState,
-  groups: readonly GroupStatus[],
+  { verdicts, groups, problems }: PullStatus,
+  { snapshot }: Observer,
   { timings }: PullActivity,
-  problems: readonly Problem[],
 ): PullOutcome {
-  const names = (status: GroupStatus) =>
-    countedNodes(status)
-      .map(([node]) => node.name)
-      .sort();
+  const denied = groups.flatMap(({ group, verdicts }) => {
+    const own = verdicts.flatMap(({ past, missing }) =>
+      missing === past.unproven ? [] : past.unproven.filter((image) => !missing.includes(image)),
+    );
+    return unique(own).map((image) => ({ group, image }));
+  });
   return {
     problems,
     timings,
-    nodes: nodeResults(groups),
-    clusterNodes: clusterNodes(state),
-    groupNodes: new Map(groups.map((status) => [status.group, names(status)])),
+    denied,
+    nodes: nodeResults(verdicts),
+    reasons: new Set(verdicts.map(({ reason }) => reason)),
+    disks: new Map(
+      verdicts.flatMap(({ node }) => (node.past.measured ? [[node.name, node.past.measured] as const] : [])),
+    ),
+    clusterNodes: snapshot.clusterNodes(),
+    groupNodes: new Map(
+      groups.map(({ group, verdicts }) => [group, unique(verdicts.filter(counts).map(({ node }) => node.name)).sort()]),
+    ),
   };
 }
 
@@ -162,24 +181,30 @@ export async function waitForPull(
   ctx: RunContext,
   cluster: ClusterReader,
   pull: WatchedPull,
-  onWaiting?: OnWaiting,
+  controller = permanentPullers(pull, ctx.clock.now()),
 ): Promise<PullOutcome> {
-  const state = initialState(pull.groups, pull.pullers, ctx.clock.now(), onWaiting !== undefined);
-  const activity = new PullActivity(pull.groups.flatMap(({ images }) => images));
-  try {
-    const { groups, problems } = await withCancellation(ctx.signal, undefined, (signal) =>
-      watchUntilDone({ ...ctx, signal }, cluster, pull, state, activity, onWaiting),
-    );
-    return outcomeOf(state, groups, activity, problems);
-  } catch (error) {
+  const { groups, scopes, options } = pull;
+  const observer = new Observer(pull, ctx.clock.now);
+  const activity = new PullActivity(groups.flatMap(({ images }) => images));
+  const { snapshot, history } = observer;
+  const observe = () => ({
+    scopes,
+    snapshot,
+    history,
+    expectations: controller.expectations,
+    options,
+    now: ctx.clock.now(),
+  });
+  const status = await withCancellation(ctx.signal, undefined, (signal) =>
+    watchUntilDone({ ...ctx, signal }, cluster, pull, { observer, activity, controller, observe }),
+  ).catch((error) => {
     if (!(error instanceof Failure)) throw error;
-    const { groups } = computeStatus(state, pull.options, ctx.clock.now());
+    const last = computeStatus(groups, observe());
     const [first] = error.problems;
-    return outcomeOf(
-      state,
-      groups,
-      activity,
-      first?.cause === 'timeout' ? timeoutProblems(groups, first, pull.options) : error.problems,
-    );
-  }
+    return {
+      ...last,
+      problems: first?.cause === 'timeout' ? timeoutProblems(last.verdicts, first, observe()) : error.problems,
+    };
+  });
+  return outcomeOf(status, observer, activity);
 }

@@ -1,4 +1,5 @@
 // Waits for the Jobs of `wait-for-jobs`.
+import { Changes, waitUntil } from '../clock.ts';
 import type { ClusterReader } from '../cluster/cluster.ts';
 import { FIELD_MANAGER, MANAGED_BY_LABEL, type ObjectTypes } from '../cluster/resources.ts';
 import { listAndWatch } from '../cluster/watch.ts';
@@ -29,7 +30,7 @@ async function waitForSelector(
 ): Promise<void> {
   const jobs = new Map<string, JobState>();
   const running = () => [...jobs].filter(([, state]) => state.kind === 'running').map(([name]) => name);
-  let wake = () => {};
+  const changes = new Changes();
   try {
     const { ended } = await listAndWatch(
       ctx,
@@ -40,11 +41,11 @@ async function waitForSelector(
       {
         changed(job) {
           jobs.set(job.metadata?.name ?? '', stateOf(job));
-          wake();
+          changes.note();
         },
         deleted(name) {
           if (jobs.get(name)?.kind === 'running') jobs.set(name, { kind: 'failed', why: 'it was deleted unfinished' });
-          wake();
+          changes.note();
         },
       },
     );
@@ -54,20 +55,15 @@ async function waitForSelector(
         'create the Job first, or correct the selector',
       );
     }
-    for (;;) {
+    const look = () => {
       for (const [name, state] of jobs) {
         if (state.kind === 'failed')
           throw jobFailure(`the Job ${name} failed`, `see kubectl logs job/${name}`, state.why);
       }
-      if (running().length === 0) return;
-      ctx.log.progress({ groups: [], line: `Waiting for Jobs: ${formatList(running())}` });
-      await Promise.race([
-        ended,
-        new Promise<void>((resolve) => {
-          wake = resolve;
-        }),
-      ]);
-    }
+      if (running().length > 0) ctx.log.progress({ groups: [], line: `Waiting for Jobs: ${formatList(running())}` });
+      return running();
+    };
+    await waitUntil(ctx, look, { isDone: (names) => names.length === 0, pause: () => changes.next(() => ended) });
   } catch (error) {
     const [problem] = error instanceof Failure ? error.problems : [];
     if (problem?.cause !== 'timeout') throw error;

@@ -8,13 +8,9 @@ import { wavePolicy } from './waves.ts';
 export interface RolloutOptions {
   readonly seedNodes: Share | undefined;
   readonly maxParallelNodes: Share;
-  readonly stragglerWait: number;
 }
 
-export function rolloutPolicies({ seedNodes, maxParallelNodes, stragglerWait }: RolloutOptions): RolloutPolicy[] {
+export function rolloutPolicies({ seedNodes, maxParallelNodes }: RolloutOptions): RolloutPolicy[] {
   const isLimited = maxParallelNodes.kind === 'count' || maxParallelNodes.amount < 100;
-  return [
-    ...(seedNodes ? [seedPolicy(seedNodes, stragglerWait)] : []),
-    ...(isLimited ? [wavePolicy(maxParallelNodes, stragglerWait)] : []),
-  ];
+  return [...(seedNodes ? [seedPolicy(seedNodes)] : []), ...(isLimited ? [wavePolicy(maxParallelNodes)] : [])];
 }

@@ -1,8 +1,8 @@
 // What a rollout policy is: a pure rule for which nodes may start to pull. Each is a file here.
-
-import type { PullStatus } from '../../status/pull-status.ts';
-import { hasFinished } from '../../status/room.ts';
-import type { NodeState } from '../../status/state.ts';
+import { failuresOf } from '../../status/attempts.ts';
+import type { PullStatus } from '../../status/compute.ts';
+import { counts, type Verdict } from '../../status/conditions.ts';
+import type { NodeView, Observed } from '../../status/views.ts';
 
 /** How long the controller may take to give a node its next pod. */
 const NEXT_POD_SECONDS = 5;
@@ -12,21 +12,22 @@ const NEXT_POD_SECONDS = 5;
  * pods of those that are left are released.
  */
 export interface RolloutPolicy {
-  admit(waiting: readonly NodeState[], status: PullStatus, now: number): readonly NodeState[];
-}
-
-export function pendingNodes({ groups }: PullStatus): Set<NodeState> {
-  return new Set(
-    groups.flatMap(({ nodes }) => [...nodes].filter(([, { kind }]) => kind === 'pending').map(([node]) => node)),
-  );
+  admit(waiting: readonly NodeView[], status: PullStatus, observed: Observed): NodeView[];
 }
 
 /**
- * Whether the node holds a place among those that pull. It gives that up when it makes no progress for `stragglerWait`
- * seconds, and when its next pod does not come, since the gated pods of other nodes may be what fills a quota.
+ * The nodes that hold a place. One keeps it for as long as it pulls. It gives it up when it is excused, when it is still
+ * failing `straggler-wait` after its last image, and when its next pod does not come, as gated pods may fill a quota.
  */
-export function isPulling(node: NodeState, stragglerWait: number, now: number): boolean {
-  if (node.startedAt === undefined || now - node.lastProgressAt >= Math.max(stragglerWait, 1)) return false;
-  const hasWork = [...node.pods.values()].some((pod) => !hasFinished(node, pod));
-  return hasWork || now - Math.max(node.lastProgressAt, node.roomMadeAt) < NEXT_POD_SECONDS;
+export function pullingNodes({ verdicts }: PullStatus, { options, now }: Observed): Set<NodeView> {
+  const isPulling = (verdict: Verdict) => {
+    const { node, state, reason, pod, past } = verdict;
+    if (state !== 'pending' || reason === 'Queued' || !counts(verdict)) return false;
+    if (!pod)
+      return node.past.hasRun && now - Math.max(node.past.provenAt, node.past.freedAt, past.since) < NEXT_POD_SECONDS;
+    if (pod.state === 'gated') return reason === 'Scheduling';
+    const progressAt = Math.max(node.past.provenAt, node.past.startedAt ?? now);
+    return !failuresOf(verdict).some(([, { lastAt }]) => lastAt - progressAt >= Math.max(options.stragglerWait, 1));
+  };
+  return new Set(verdicts.filter(isPulling).map(({ node }) => node));
 }

@@ -1,10 +1,10 @@
 // The rollout policy of `seed-nodes`: a few nodes pull each image first, and fill a cache or mirror for the rest.
-
+import { getOrAdd, groupBy } from '../../collections.ts';
 import { ARCH_LABEL } from '../../plan/placement.ts';
 import { type Share, shareOf } from '../../share.ts';
-import { countedNodes } from '../../status/node-status.ts';
-import type { NodeState } from '../../status/state.ts';
-import { isPulling, type RolloutPolicy } from './policy.ts';
+import { counts } from '../../status/conditions.ts';
+import type { NodeView } from '../../status/views.ts';
+import { pullingNodes, type RolloutPolicy } from './policy.ts';
 
 /** The nodes of one architecture that count for one image. They download the same layers. */
 interface Cohort {
@@ -14,49 +14,38 @@ interface Cohort {
   seeding: number;
 }
 
-/** A seed that is excused, or makes no progress for `stragglerWait` seconds, is replaced by another node. */
-export function seedPolicy(seedNodes: Share, stragglerWait: number): RolloutPolicy {
+/** A seed that gives up its place is replaced by another node. */
+export function seedPolicy(seedNodes: Share): RolloutPolicy {
   return {
-    admit(waiting, status, now) {
-      if (waiting.length === 0) return waiting;
-      const imagesOf = new Map<NodeState, Set<string>>();
-      for (const group of status.groups) {
-        for (const [node, { kind }] of countedNodes(group)) {
-          if (kind !== 'ready' && kind !== 'pending') continue;
-          imagesOf.set(node, new Set([...(imagesOf.get(node) ?? []), ...group.group.images.map(({ ref }) => ref)]));
-        }
-      }
-
+    admit(waiting, status, observed) {
+      const pulling = pullingNodes(status, observed);
       const cohorts = new Map<string, Cohort>();
-      const cohortOf = (node: NodeState, ref: string) => {
-        const key = `${node.info?.labels[ARCH_LABEL]} ${ref}`;
-        const cohort = cohorts.get(key) ?? { nodes: 0, holding: 0, seeding: 0 };
-        cohorts.set(key, cohort);
-        return cohort;
-      };
-      for (const [node, refs] of imagesOf) {
-        const isSeed = isPulling(node, stragglerWait, now);
-        for (const ref of refs) {
-          const cohort = cohortOf(node, ref);
+      const lacking = new Map<NodeView, Cohort[]>();
+      const counted = status.verdicts.filter((one) => counts(one) && one.state !== 'excused');
+      for (const [node, own] of groupBy(counted, ({ node }) => node)) {
+        const missing = new Set(own.flatMap(({ missing }) => missing.map(({ ref }) => ref)));
+        for (const ref of new Set(own.flatMap(({ puller }) => puller.puller.images.map(({ ref }) => ref)))) {
+          const cohort = getOrAdd(cohorts, `${node.info?.labels[ARCH_LABEL]} ${ref}`, () => ({
+            nodes: 0,
+            holding: 0,
+            seeding: 0,
+          }));
           cohort.nodes += 1;
-          if (node.pulled.has(ref)) cohort.holding += 1;
-          else if (isSeed) cohort.seeding += 1;
+          if (!missing.has(ref)) cohort.holding += 1;
+          else if (pulling.has(node)) cohort.seeding += 1;
+          else getOrAdd(lacking, node, () => []).push(cohort);
         }
       }
-
-      const isSeeded = ({ nodes, holding }: Cohort) => holding >= shareOf(seedNodes, nodes);
       const lacksSeeds = ({ nodes, holding, seeding }: Cohort) => holding + seeding < shareOf(seedNodes, nodes);
-      const admitted: NodeState[] = [];
-      for (const node of waiting) {
-        const missing = [...(imagesOf.get(node) ?? [])].filter((ref) => !node.pulled.has(ref));
-        const unseeded = missing.map((ref) => cohortOf(node, ref)).filter((cohort) => !isSeeded(cohort));
-        if (node.startedAt !== undefined) admitted.push(node);
-        else if (unseeded.every(lacksSeeds)) {
-          admitted.push(node);
+      // A seed that has begun goes on before another starts.
+      return waiting
+        .toSorted((a, b) => Number(b.past.hasRun) - Number(a.past.hasRun))
+        .filter((node) => {
+          const unseeded = lacking.get(node)?.filter(({ nodes, holding }) => holding < shareOf(seedNodes, nodes)) ?? [];
+          if (!unseeded.every(lacksSeeds)) return false;
           for (const cohort of unseeded) cohort.seeding += 1;
-        }
-      }
-      return admitted;
+          return true;
+        });
     },
   };
 }

@@ -1,17 +1,18 @@
 // The rollout policy of `max-parallel-nodes`.
 import { type Share, shareOf } from '../../share.ts';
-import type { NodeState } from '../../status/state.ts';
-import { isPulling, pendingNodes, type RolloutPolicy } from './policy.ts';
+import { worstByNode } from '../../status/conditions.ts';
+import { pullingNodes, type RolloutPolicy } from './policy.ts';
 
-export function wavePolicy(maxParallelNodes: Share, stragglerWait: number): RolloutPolicy {
+export function wavePolicy(maxParallelNodes: Share): RolloutPolicy {
   return {
-    admit(waiting, status, now) {
-      const total = new Set(status.groups.flatMap(({ nodes }) => [...nodes.keys()])).size;
-      const hasStarted = (node: NodeState) => node.startedAt !== undefined;
-      const pulling = [...pendingNodes(status)].filter((node) => isPulling(node, stragglerWait, now));
-      const room = shareOf(maxParallelNodes, total) - pulling.length;
-      const newcomers = waiting.filter((node) => !hasStarted(node)).slice(0, Math.max(room, 0));
-      return [...waiting.filter(hasStarted), ...newcomers];
+    admit(waiting, status, observed) {
+      const pulling = pullingNodes(status, observed);
+      const places = shareOf(maxParallelNodes, worstByNode(status.verdicts).length) - pulling.size;
+      // A node that has begun is finished first.
+      const queue = waiting
+        .filter((node) => !pulling.has(node))
+        .sort((a, b) => Number(b.past.hasRun) - Number(a.past.hasRun));
+      return [...waiting.filter((node) => pulling.has(node)), ...queue.slice(0, Math.max(places, 0))];
     },
   };
 }

@@ -3,7 +3,7 @@ import { type NodeInfo, toNodeInfo } from '../../cluster/nodes.ts';
 import type { ObjectTypes } from '../../cluster/resources.ts';
 import type { Image, Plan } from '../../plan/plan.ts';
 import { normaliseReference, repositoryName } from '../../plan/reference.ts';
-import { listedImageMatcher } from '../listed-images.ts';
+import { listedImageMatcher } from '../presence.ts';
 
 export interface ListedNode extends NodeInfo {
   /** `whole`: it reaches down to the smallest image that a node has. `cut`: it may not. */

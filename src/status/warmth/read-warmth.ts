@@ -1,4 +1,5 @@
 // Reads all that tells which images the nodes hold. What it may not read is a warning.
+import { waitUntil } from '../../clock.ts';
 import { CLUSTER_SCOPE, type ClusterReader } from '../../cluster/cluster.ts';
 import { isForbidden } from '../../cluster/errors.ts';
 import { FIELD_MANAGER } from '../../cluster/resources.ts';
@@ -98,18 +99,18 @@ export async function readWarmth(
   location: RecordLocation,
   guests: readonly string[] = [],
 ): Promise<Warmth> {
-  const { clock, log, signal } = ctx;
-  const started = clock.now();
-  // Half of the time is kept back, so that the last look ends before the timeout.
-  const patience = Math.min(LIST_LAG_SECONDS + POLL_SECONDS, (ctx.deadline - started) / 2 - POLL_SECONDS);
-  for (;;) {
-    const { lagging, ...warmth } = await readOnce(ctx, cluster, plan, location, guests);
-    const isPulling = warmth.pullers?.some(
-      ({ kind, id }) => kind === 'pull' && [location.id, guestId(location.id, location.namespace)].includes(id),
-    );
-    if (lagging === 0 || isPulling || clock.now() - started >= patience) return warmth;
-    const line = `Waiting up to ${LIST_LAG_SECONDS}s for ${formatCount(lagging, 'node')} to list what was just pulled`;
-    log.progress({ groups: [], line });
-    await clock.sleep(POLL_SECONDS, signal);
-  }
+  const look = () => readOnce(ctx, cluster, plan, location, guests);
+  const ids = [location.id, guestId(location.id, location.namespace)];
+  const { lagging: _, ...warmth } = await waitUntil(ctx, look, {
+    isDone({ lagging, pullers }) {
+      if (lagging === 0 || pullers?.some(({ kind, id }) => kind === 'pull' && ids.includes(id))) return true;
+      const line = `Waiting up to ${LIST_LAG_SECONDS}s for ${formatCount(lagging, 'node')} to list what was just pulled`;
+      ctx.log.progress({ groups: [], line });
+      return false;
+    },
+    pause: POLL_SECONDS,
+    // Half of the time is kept back, so that the last look ends before the timeout.
+    seconds: Math.min(LIST_LAG_SECONDS + POLL_SECONDS, (ctx.deadline - ctx.clock.now()) / 2 - POLL_SECONDS),
+  });
+  return warmth;
 }

@@ -3,7 +3,7 @@ import { FIELD_MANAGER, MANAGED_BY_LABEL, type ObjectTypes } from '../../cluster
 import type { Image, Plan } from '../../plan/plan.ts';
 import { normaliseReference } from '../../plan/reference.ts';
 import { CONTINUOUS_RUN, containerName, ID_LABEL, RUN_LABEL } from '../../puller/names.ts';
-import { imageStatusOf } from '../pod-status.ts';
+import { imageStatusOf } from '../presence.ts';
 import { readPullEvent } from '../pull-events.ts';
 
 /** Any id's pullers prove an image, as a container's name stands for the reference and the digest. */
