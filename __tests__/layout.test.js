@@ -38,6 +38,20 @@ test('imports point one way, from the entries to the leaves', () => {
   expect(local.filter(isWrong)).toEqual([]);
 });
 
+test('no import goes in a circle, not even one of a type', () => {
+  let left = imports
+    .filter(({ name }) => /^\..*\.ts$/.test(name))
+    .map(({ path, name }) => ({ from: path, to: join(dirname(path), name) }));
+  // An import is on no circle if nothing leads to its file, or its target leads nowhere.
+  for (let before; left.length !== before; ) {
+    before = left.length;
+    const [sources, targets] = [new Set(left.map(({ from }) => from)), new Set(left.map(({ to }) => to))];
+    left = left.filter(({ from, to }) => targets.has(from) && sources.has(to));
+  }
+
+  expect(left.map(({ from, to }) => `${from} -> ${to}`)).toEqual([]);
+});
+
 test.for(Object.entries(ONLY_IN))('%s is used, and only in its own place', ([library, place]) => {
   const users = imports.filter(({ name }) => name.startsWith(library)).map(({ path }) => path);
 

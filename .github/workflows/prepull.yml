@@ -136,10 +136,10 @@ on:
         description: "After it, a node that cannot take the pod is excused; or never. Default: the chart's value, else 10s."
         type: string
       min-ready:
-        description: "Once this share or count of a group's nodes is ready, the rest get straggler-wait. Default: 100%."
+        description: "The share or count of nodes that must get all of their images, or the run fails. Once it is met, in the run and in a group, the rest get straggler-wait. Default: every node that is not excused."
         type: string
       straggler-wait:
-        description: "How long the rest get after min-ready, and how long a node that makes no progress holds up a wave. Default: 5m."
+        description: "How long the rest get after min-ready, and how long a node whose pulls keep failing holds up a wave. Default: 5m."
         type: string
       pods-per-node:
         description: "How many pods share a group's images on each node. auto: up to 4 for the images that are new, and 1 under a quota or where more could preempt. Default: auto."

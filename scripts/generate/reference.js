@@ -31,6 +31,16 @@ const REPORT_FIELDS = {
   phases: 'The `name` and `seconds` of each phase of the run, in order.',
 };
 
+const VERDICTS = {
+  ready: 'ready',
+  pending: 'pending',
+  excused: 'excused',
+  refused: 'excused, and fails the run unless `min-ready` is given and met',
+  failed: 'failed',
+  gone: 'excused, and does not count',
+  virtual: 'excused, and does not count',
+};
+
 const LIMIT_NAMES = {
   inputBytes: "One input file, all manifests together, or Helm's output",
   documentBytes: 'One YAML document',
@@ -74,9 +84,15 @@ function optionTable([title, options]) {
   return `### ${title}\n\n${table(['Option', 'Value', 'Default', 'Meaning'], rows)}`;
 }
 
-export function referenceFile({ SECTIONS, MODES, OUTPUTS, EMPTY_REPORT, CAUSES, LIMITS, variableFor }) {
+export function referenceFile({ SECTIONS, MODES, OUTPUTS, EMPTY_REPORT, CAUSES, RULES, LIMITS, variableFor }) {
   const { Mode: _, ...sections } = SECTIONS;
   const fields = Object.keys(EMPTY_REPORT).map((name) => [code(name), wordsFor(name, REPORT_FIELDS)]);
+  const rules = Object.entries(RULES).map(([reason, { when, verdict, grace }]) => [
+    code(reason),
+    when,
+    wordsFor(verdict, VERDICTS),
+    grace?.text ?? '',
+  ]);
   const limits = Object.entries(LIMITS).map(([name, amount]) => [
     wordsFor(name, LIMIT_NAMES),
     name.endsWith('Bytes') ? `${amount / 2 ** 20} MiB` : amount.toLocaleString('en-US'),
@@ -145,6 +161,12 @@ The JSON report is written on failure too. The action always writes one; the com
 goes to standard error.
 
 ${table(['Field', 'Meaning'], fields)}
+
+## Waiting rules
+
+A run ends when no node is pending. For each node and puller, the first rule that holds decides.
+
+${table(['Reason', 'A node that', 'Is', 'After'], rules)}
 
 ## Causes
 

@@ -9,6 +9,7 @@ const MODULES = [
   'report/outputs',
   'report/report',
   'sources/readers/table',
+  'status/conditions',
   'errors',
   'limits',
 ];

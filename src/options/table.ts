@@ -108,8 +108,8 @@ export const SECTIONS = {
   'Waiting': {
     'timeout': one('DURATION', parse.positiveSeconds, '30m', 'For the whole run.'),
     'pod-scheduling-wait': optional('DURATION', parse.secondsOrNever, 'After it, a node that cannot take the pod is excused; or never.', "the chart's value, else 10s"),
-    'min-ready': one('SHARE', parse.share, '100%', "Once this share or count of a group's nodes is ready, the rest get straggler-wait."),
-    'straggler-wait': one('DURATION', parse.seconds, '5m', 'How long the rest get after min-ready, and how long a node that makes no progress holds up a wave.'),
+    'min-ready': optional('SHARE', parse.share, 'The share or count of nodes that must get all of their images, or the run fails. Once it is met, in the run and in a group, the rest get straggler-wait.', 'every node that is not excused'),
+    'straggler-wait': one('DURATION', parse.seconds, '5m', 'How long the rest get after min-ready, and how long a node whose pulls keep failing holds up a wave.'),
     'pods-per-node': one('COUNT', parse.positiveOrAuto, 'auto', "How many pods share a group's images on each node. auto: up to 4 for the images that are new, and 1 under a quota or where more could preempt."),
     'seed-nodes': optional('SHARE', parse.shareOrNone, 'The count or share of the nodes of each architecture that pull an image before the rest, to fill a cache or mirror.', 'none'),
     'max-parallel-nodes': one('SHARE', parse.share, 'all', 'The count or share of nodes that pull at once.'),

@@ -6,6 +6,7 @@ import { OUTPUTS } from './outputs.ts';
 import type { Report } from './report.ts';
 import type { Reporter } from './reporter.ts';
 import { jobSummary } from './summary.ts';
+import { annotationText } from './text.ts';
 
 /** A log group for each phase, and annotations for warnings and errors. */
 export function actionsReporter(): Reporter {
@@ -22,10 +23,10 @@ export function actionsReporter(): Reporter {
       isGrouped = true;
     },
     info: core.info,
-    warn: (lines) => core.warning(lines.join('\n'), { title }),
+    warn: (lines) => core.warning(annotationText(lines), { title }),
     error(lines) {
       endGroup();
-      core.error(lines.join('\n'), { title });
+      core.error(annotationText(lines), { title });
     },
     print: (lines) => core.info(lines.join('\n')),
     result(line) {

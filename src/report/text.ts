@@ -1,10 +1,12 @@
 // Words a result, a problem and a plan for a person.
 import { groupBy, unique } from '../collections.ts';
 import type { Problem } from '../errors.ts';
-import { formatCount, formatDuration, formatList } from '../format.ts';
+import { formatCount, formatDuration, formatList, truncate } from '../format.ts';
 import { nodesTotal, type Report, reportImages } from './report.ts';
 
 export const MAX_PROBLEMS = 10;
+
+const MAX_ANNOTATION = 4000;
 
 export function problemLines({ message, nodes = [], from = [], detail, fix }: Problem): string[] {
   return [
@@ -13,6 +15,14 @@ export function problemLines({ message, nodes = [], from = [], detail, fix }: Pr
     ...(detail ? [`  reason: ${detail}`] : []),
     `  fix: ${fix}`,
   ];
+}
+
+/** The runner cuts an annotation at 4,096 characters, and the fix comes last. So the longest lines are cut first. */
+export function annotationText(lines: readonly string[]): string {
+  const cutTo = (length: number) => lines.map((line) => truncate(line, length)).join('\n');
+  let length = MAX_ANNOTATION;
+  while (length > 100 && cutTo(length).length > MAX_ANNOTATION) length -= 100;
+  return cutTo(length);
 }
 
 /** Cut from the start, as the end tells images apart. */

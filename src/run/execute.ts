@@ -3,7 +3,7 @@
 import { constants } from 'node:os';
 import { now, SYSTEM_CLOCK } from '../clock.ts';
 import { maskKubeconfig } from '../cluster/connect.ts';
-import { Failure, messageOf, type Problem } from '../errors.ts';
+import { Failure, messageOf, type Problem, TRAITS } from '../errors.ts';
 import { formatDuration } from '../format.ts';
 import { withCancellation } from '../io/cancellation.ts';
 import { StandardOutput } from '../io/output.ts';
@@ -52,7 +52,7 @@ function exitCodeOf(
 ): number {
   if (problems.length === 0) return 0;
   if (signalled) return 128 + constants.signals[signalled];
-  if (problems.some(({ cause }) => cause === 'bad-input')) return 2;
+  if (problems.some(({ cause }) => TRAITS[cause].isUserError)) return 2;
   return failsOnError ? 1 : 0;
 }
 

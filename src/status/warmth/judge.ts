@@ -6,6 +6,7 @@ import { formatCount } from '../../format.ts';
 import { matchesNode } from '../../plan/match.ts';
 import { ARCH_LABEL } from '../../plan/placement.ts';
 import type { Image, Plan } from '../../plan/plan.ts';
+import { presenceOf } from '../presence.ts';
 import type { NodeResult } from '../results.ts';
 import type { ListedNode } from './image-list.ts';
 import type { PodTrace, PulledEvent } from './traces.ts';
@@ -87,10 +88,11 @@ function mayHaveJustPulled(all: Evidence, { node, events }: NodeEvidence, image:
   return isRecorded && isRecent(all, all.recordedAt) && node.createdAt <= all.recordedAt;
 }
 
-function presenceOf(all: Evidence, own: NodeEvidence, image: Image): Presence {
+function judgeImage(all: Evidence, own: NodeEvidence, image: Image): Presence {
   const { node, pods } = own;
-  const isInUse = pods.some((pod) => pod.running.includes(image));
-  if (node.listedImages.includes(image.ref)) return node.hasDiskPressure && !isInUse ? UNKNOWN.pressure : HELD;
+  const isRunning = pods.some((pod) => pod.running.includes(image));
+  const wouldStay = presenceOf(node, image, { isShown: true, isRunning }) === 'held';
+  if (node.listedImages.includes(image.ref)) return wouldStay ? HELD : UNKNOWN.pressure;
 
   const doubt = doubtAboutList(all, own, image);
   const isFresh = ({ changedAt }: PodTrace) => isRecent(all, changedAt);
@@ -98,11 +100,12 @@ function presenceOf(all: Evidence, own: NodeEvidence, image: Image): Presence {
   const proof = pods.find((pod) => pod.running.includes(image) || (isFresh(pod) && pod.shown.includes(image)));
   if (proof && image.mayBeStale && !image.digest) return UNKNOWN.tagMayMove;
   if (!node.isReady) return UNKNOWN.notReady;
-  if (proof && node.hasDiskPressure && !isInUse) return UNKNOWN.pressure;
+  if (proof && !wouldStay) return UNKNOWN.pressure;
   if (proof) return doubt || isFresh(proof) ? HELD : UNKNOWN.contradicted;
 
   if (mayHaveJustPulled(all, own, image)) return LAGGING;
-  if (!image.mayBeStale && pods.some((pod) => pod.failing.includes(image))) return MISSING;
+  const hasFailed = pods.some((pod) => pod.failing.includes(image));
+  if (presenceOf(node, image, { isShown: false, hasFailed }) === 'missing') return MISSING;
   const lastTold = all.events ? IMAGES_WITH_EVENTS : 0;
   if (pods.some((pod) => (pod.waiting.get(image) ?? 0) > lastTold)) return UNKNOWN.underWay;
   if (pods.some((pod) => pod.otherDigest.includes(image))) return UNKNOWN.otherDigest;
@@ -162,7 +165,7 @@ export function judgeNodes(plan: Plan, all: Evidence): Judgement {
     };
     const images =
       groups.length === 1 && groups[0] ? groups[0].images : unique(groups.flatMap((group) => group.images));
-    const presences = images.map((image) => presenceOf(all, own, image));
+    const presences = images.map((image) => judgeImage(all, own, image));
     if (presences.includes(LAGGING)) lagging++;
     nodes.push(resultOf(node, images, presences));
   }
