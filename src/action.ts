@@ -25,6 +25,7 @@ async function main(): Promise<void> {
     entry: { saveRunRef: runRefSaver() },
   });
   await publishOutputs(report, reportPath);
+  if (report.result === 'pulled') (await import('./downloads/post-step.ts')).savePull(report);
   process.exitCode = exitCode;
 }
 

@@ -80,7 +80,7 @@ test("a gateway's image auto is what the webhook makes of it", async ({ scene })
     result: 'skipped',
     warnings: [expect.stringContaining('has the image auto')],
   });
-  await mutateMeshed(scene, () => [add('/spec/containers/0', { name: 'main-0', image: proxy })]);
+  await mutateMeshed(scene, () => [add('/spec/containers', [{ name: 'main-0', image: proxy }])]);
 
   expect((await scene.cli({ manifests })).report).toMatchObject({ result: 'pulled', warnings: [], leftOut: [] });
 

@@ -9,6 +9,7 @@ const REPORT_FIELDS = {
   checksum: "The plan's checksum, or null.",
   previousChecksum: 'The checksum in the record before this run, or null.',
   chartChecksum: "The JupyterHub chart's checksum of its hook puller, or null.",
+  namespaces: "The namespaces of the sources' pods.",
   groups:
     'Each has `images` (`ref`, `from`, `digest`, `new`, `bytes`, and `seconds` on the slowest node), a `placement` (`nodeSelector`, `nodeSelectorTerms`, `tolerations`, `resources`) and the names of its `nodes`. What was not looked up is null.',
   leftOut: 'Images that were found and not planned: `image`, `from`, `reason`.',
@@ -23,6 +24,8 @@ const REPORT_FIELDS = {
   diff: 'With `base`, the references that are `added`, `removed` or `moved` to other nodes. Otherwise null.',
   saved:
     "In mode `plan`, what `from-plan` reads: each image with its placement, pull secrets' names and pod template, and the hubs' keys. It has no Secret's data, environment or command. Otherwise null.",
+  downloads:
+    "In mode `status`, each image that a pod other than ours had to download in `namespaces`, as far as the kubelets' events go back: `namespace`, `pod`, `node`, `image`, `seconds` (null while it goes on) and `planned`. Otherwise, or if events may not be listed, null.",
   problems: '`cause`, `image`, `from`, `nodes`, `message`, `fix`.',
   warnings: 'The warnings, as texts.',
   truncated:

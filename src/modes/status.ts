@@ -2,6 +2,7 @@
 
 import type { ClusterReader } from '../cluster/cluster.ts';
 import { unique } from '../collections.ts';
+import { listDownloads } from '../downloads/list.ts';
 import { formatCount, formatList } from '../format.ts';
 import { nodesByGroup } from '../gate/evaluate.ts';
 import { decideGate } from '../gate/gate.ts';
@@ -32,10 +33,12 @@ function resultOf(nodes: readonly NodeResult[]): ModeResult {
 export async function status(run: Run): Promise<ModeResult> {
   const connection = await connectForRun(run);
   const cluster: ClusterReader = connection.cluster;
-  const { plan, location, guests } = await (await planTarget(run, connection.namespace, { cluster })).admit();
+  const { plan, location, guests, namespaces } = await (
+    await planTarget(run, connection.namespace, { cluster })
+  ).admit();
 
   run.log.phase('Status');
-  const { lookup, pullers, listed, nodes } = await readWarmth(
+  const { lookup, pullers, listed, nodes, recordedAt } = await readWarmth(
     run,
     cluster,
     plan,
@@ -51,6 +54,7 @@ export async function status(run: Run): Promise<ModeResult> {
     pullers: pullers ?? null,
     groups: reportGroups(plan, { lookup, groupNodes }),
     nodes,
+    downloads: await listDownloads(run, cluster, { plan, namespaces, nodes: listed ?? [], record, recordedAt }),
   });
   if (!listed || !groupNodes) return { result: 'cold', reason: 'the nodes cannot be read' };
   checkGroupsHaveNodes(run, groupNodes, listed);

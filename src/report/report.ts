@@ -37,6 +37,17 @@ export interface ReportProblem {
   readonly fix: string;
 }
 
+/** An image that a pod other than ours had to download. */
+export interface Download {
+  readonly namespace: string;
+  readonly pod: string;
+  readonly node: string;
+  readonly image: string;
+  /** Null while it goes on. */
+  readonly seconds: number | null;
+  readonly planned: boolean;
+}
+
 export interface ReportPhase {
   readonly name: string;
   readonly seconds: number;
@@ -51,6 +62,8 @@ export interface Report {
   readonly checksum: string | null;
   readonly previousChecksum: string | null;
   readonly chartChecksum: string | null;
+  /** Those of the sources' pods. */
+  readonly namespaces: readonly string[];
   readonly groups: readonly ReportGroup[];
   readonly leftOut: readonly LeftOut[];
   /** Null where the cluster was not asked, as in a skip. */
@@ -63,6 +76,8 @@ export interface Report {
   /** This and the next are read only in mode status. */
   readonly record: { readonly checksum: string; readonly complete: boolean } | null;
   readonly pullers: readonly PullerSummary[] | null;
+  /** Only in mode status, and null there if no namespace's events may be listed. */
+  readonly downloads: readonly Download[] | null;
   readonly problems: readonly ReportProblem[];
   readonly warnings: readonly string[];
   /** Set as the file is written. */
@@ -79,6 +94,7 @@ export const EMPTY_REPORT: Report = {
   checksum: null,
   previousChecksum: null,
   chartChecksum: null,
+  namespaces: [],
   groups: [],
   leftOut: [],
   admission: null,
@@ -87,6 +103,7 @@ export const EMPTY_REPORT: Report = {
   nodes: [],
   record: null,
   pullers: null,
+  downloads: null,
   problems: [],
   warnings: [],
   truncated: false,
@@ -99,7 +116,7 @@ export function toReportProblem({ cause, image, from = [], nodes = [], message, 
 }
 
 /** Each image once. */
-export function reportImages(report: Report): ReportImage[] {
+export function reportImages(report: Pick<Report, 'groups'>): ReportImage[] {
   const all = report.groups.flatMap((group) => group.images);
   return [...new Map(all.map((image) => [image.ref, image])).values()].sort((a, b) => (a.ref < b.ref ? -1 : 1));
 }

@@ -7,7 +7,7 @@ import { diffBlocks } from './diff.ts';
 import { code, escapeHtml, folded, list, preformatted, table } from './html.ts';
 import { type Report, type ReportGroup, type ReportImage, type ReportProblem, reportImages } from './report.ts';
 import { leftOutLines, MAX_PROBLEMS, resultLine, shortReference } from './text.ts';
-import { cellText, coldNodeLines, recordAndPullerLines, type Tally, warmthTable } from './warmth.ts';
+import { cellText, coldNodeLines, downloadLines, recordAndPullerLines, type Tally, warmthTable } from './warmth.ts';
 
 const MAX_ROWS = 200;
 const MAX_GROUPS = 20;
@@ -56,7 +56,7 @@ function changeBlocks({ changed, previousChecksum, checksum }: Report): string[]
 }
 
 function warmthBlocks(report: Report): string[] {
-  const state = `<p>${recordAndPullerLines(report).map(escapeHtml).join('<br>')}</p>`;
+  const state = `<p>${[...recordAndPullerLines(report), ...downloadLines(report)].map(escapeHtml).join('<br>')}</p>`;
   if (report.nodes.length === 0) return [state];
   const { pools, rows, rest } = warmthTable(report);
   const head = pools.map(({ name, nodes }) => `${escapeHtml(name)}<br>${formatCount(nodes, 'node')}`);

@@ -1,6 +1,6 @@
 // Words the result of mode status: the record, the pullers, and a table of images against node pools.
 import { compareStrings, groupBy, unique } from '../collections.ts';
-import { formatCount, formatList, truncate } from '../format.ts';
+import { formatCount, formatDuration, formatList, truncate } from '../format.ts';
 import type { NodeResult } from '../status/results.ts';
 import { type Report, reportImages } from './report.ts';
 import { shortReference } from './text.ts';
@@ -124,6 +124,16 @@ export function coldNodeLines({ nodes }: Report): string[] {
   return limited(alike.map(([what, own]) => `${formatList(own.map(({ name }) => name))}: ${what}`));
 }
 
+export function downloadLines({ downloads }: Report): string[] {
+  const lines = [...groupBy(downloads ?? [], ({ image }) => image)].map(([image, own]) => {
+    const [{ seconds, planned }] = own;
+    const time = seconds === null ? 'not finished' : `${own.length > 1 ? 'up to ' : ''}${formatDuration(seconds)}`;
+    const pods = formatList(own.map(({ namespace, pod }) => `${namespace}/${pod}`));
+    return `Downloaded by ${pods}: ${shortReference(image, REF_WIDTH)} (${time}${planned ? '' : ', not in the plan'})`;
+  });
+  return limited(lines);
+}
+
 function tableLines({ pools, rows, rest }: WarmthTable): string[] {
   const lines = [
     ['', ...pools.map(({ name }) => truncate(name, POOL_WIDTH))],
@@ -146,6 +156,7 @@ export function warmthLines(report: Report): string[] {
     recordAndPullerLines(report),
     report.nodes.length > 0 ? tableLines(warmthTable(report)) : [],
     coldNodeLines(report),
+    downloadLines(report),
   ];
   return parts.filter((lines) => lines.length > 0).flatMap((lines) => [...lines, '']);
 }

@@ -1,7 +1,9 @@
 // The plan step: reads the sources, resolves digests and makes the plan.
 
+import { unique } from '../collections.ts';
 import type { RunContext } from '../context.ts';
 import { formatCount } from '../format.ts';
+import { namespaceOf } from '../identity/credentials.ts';
 import { makePlan, type Plan } from '../plan/plan.ts';
 import { formatReference, type Reference } from '../plan/reference.ts';
 import { credentialsInSecret, dockerCredentials } from '../registry/credentials.ts';
@@ -18,6 +20,8 @@ export interface PlannedTarget extends Target {
   readonly resolver: Resolver;
   /** Images whose tags may have moved, and whose registry did not say. */
   readonly unresolved: readonly string[];
+  /** Those of the sources' pods. */
+  readonly namespaces: readonly string[];
   /** The same for the pods that the cluster would make, with the same checksum. It asks once, and a skip never does. */
   readonly admit: () => Promise<PlannedTarget>;
   /** The plan of the sources, if admission has made another of it. */
@@ -57,7 +61,8 @@ export async function planTarget(run: Run, namespace: string, options: PlanOptio
   const resolver = new Resolver(resolverOptionsOf(settings, credentials));
   const { digests, unresolved } = await resolver.digests(run, target.needs);
   const plan = makePlan(target.needs, digests);
-  run.updateReport({ checksum: plan.checksum, groups: reportGroups(plan) });
+  const namespaces = unique([...target.needs, ...target.unnamed].map((need) => namespaceOf(need, namespace))).sort();
+  run.updateReport({ checksum: plan.checksum, namespaces, groups: reportGroups(plan) });
   log.info(
     `${formatCount(plan.images.length, 'image')} in ${formatCount(plan.groups.length, 'group')}, checksum ${plan.checksum.slice(0, 12)}`,
   );
@@ -87,6 +92,6 @@ export async function planTarget(run: Run, namespace: string, options: PlanOptio
     answer ??= askCluster();
     return answer;
   };
-  const planned = { ...sources, plan, resolver, unresolved, admit };
+  const planned = { ...sources, plan, resolver, unresolved, namespaces, admit };
   return planned;
 }

@@ -52,8 +52,10 @@ export function execHelm(
     if (name !== 'SIGINT' || !process.stdin.isTTY) child.kill(name);
   };
   for (const name of STOP_SIGNALS) process.on(name, forward);
-  return new Promise((resolve, reject) => {
+  return new Promise<number>((resolve, reject) => {
     child.on('error', reject);
     child.on('exit', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
+  }).finally(() => {
+    for (const name of STOP_SIGNALS) process.off(name, forward);
   });
 }

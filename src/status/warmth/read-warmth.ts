@@ -21,6 +21,8 @@ export interface Warmth {
   readonly pullers: readonly PullerSummary[] | undefined;
   readonly listed: readonly ListedNode[] | undefined;
   readonly nodes: readonly NodeResult[];
+  /** When the record was written, in milliseconds since 1970. */
+  readonly recordedAt: number;
 }
 
 const POLL_SECONDS = 4;
@@ -85,7 +87,7 @@ async function readOnce(
     recordedAt: record?.at ?? 0,
     now,
   });
-  return { ...judgement, lookup: record?.lookup, pullers, listed };
+  return { ...judgement, lookup: record?.lookup, recordedAt: record?.at ?? 0, pullers, listed };
 }
 
 /**
