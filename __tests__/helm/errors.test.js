@@ -1,17 +1,5 @@
-import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import {
-  expectRefused,
-  file,
-  folder,
-  HELMS,
-  imagesFor,
-  plan,
-  pod,
-  running,
-  helmTest as test,
-  yaml,
-} from '../support.js';
+import { expectRefused, file, folder, HELMS, plan, helmTest as test } from '../support.js';
 
 const chartWith = (template, files) =>
   folder({
@@ -67,26 +55,4 @@ describe.for(HELMS)('an error of Helm %s', ([, helm]) => {
     expectRefused(run, /bad value/);
     expect(JSON.stringify(run)).not.toMatch(/canary/i);
   });
-});
-
-const NOTES = `Pulled: registry.test/shop:1.0.0_build
-Digest: sha256:${'a'.repeat(64)}
-registry.test/shop:1.0.0_build contains an underscore.
-
-OCI artifact references (e.g. tags) do not support the plus sign (+). To support
-storing semantic versions, Helm adopts the convention of changing plus (+) to
-an underscore (_) in chart version tags when pushing to a registry and back to
-a plus (+) when pulling from a registry.
-`;
-
-test.for([
-  ['its objects', '---\n'],
-  ["a post-renderer's, which start with no marker", ''],
-])("Helm 4.2.1's notes on an OCI chart are passed over before %s", async ([, marker]) => {
-  const output = file(NOTES + marker + yaml(pod(running('a:1')), pod(running('b:1'))));
-  const helm = join(folder({ helm: `#!/bin/sh\ncat ${output}\n` }), 'helm');
-
-  const run = await plan({ chart: 'oci://registry.test/shop', release: 'r', 'helm-path': helm });
-
-  expect([imagesFor(run), run.warnings]).toEqual([['a:1', 'b:1'], []]);
 });

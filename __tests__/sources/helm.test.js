@@ -101,7 +101,7 @@ describe.for(HELMS)('with Helm %s', ([, helm]) => {
   test('a chart name is never a flag or a command', async () => {
     const marker = join(folder({}), 'ran');
     for (const chart of ['--help', `$(touch ${marker})`])
-      expectRefused(await render({ chart }), /Helm could not render/);
+      expectRefused(await render({ chart }), /Helm could not fetch/);
     expect(existsSync(marker)).toBe(false);
   });
 });

@@ -18,7 +18,6 @@ import type { SourceOptions } from '../sources/options.ts';
 import { readSources } from '../sources/sources.ts';
 import { addClusterRuntimeClasses } from '../target/runtime-classes.ts';
 import { resolveCommit } from './commit.ts';
-import { addDependencies } from './dependencies.ts';
 import { BasePaths } from './paths.ts';
 
 export interface Base {
@@ -57,7 +56,7 @@ async function needsOf(
   namespace: string,
   cluster?: ClusterReader,
 ): Promise<readonly SelectedNeed[]> {
-  const extraction = await readSources(run, { ...sourceOptionsOf(run.settings, namespace), ...atBase });
+  const extraction = await readSources(run, { ...sourceOptionsOf(run.settings, namespace), cluster, ...atBase });
   const placed = await addClusterRuntimeClasses(run, cluster, extraction.needs);
   return selectNeeds(placed.needs, filtersOf(run.settings), extraction.optional).needs;
 }
@@ -89,9 +88,6 @@ export async function readBase(run: Run, ref: string, namespace: string, cluster
       if (!warnings.includes(line)) warnings.push(line);
     };
     try {
-      if (run.settings.chart && settings.chart?.startsWith(root)) {
-        await addDependencies(run.settings.chart, settings.chart, settings['helm-path'], signal);
-      }
       const quiet = { ...run, settings, log: silenced(log) };
       return { needs: await needsOf(quiet, { checkout, onOtherPin }, namespace, cluster), warnings };
     } catch (error) {

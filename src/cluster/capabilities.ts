@@ -1,7 +1,8 @@
 // Reads the cluster's version and APIs, for Helm.
 import type { RunContext } from '../context.ts';
-import { asList, getPath } from '../yaml/fields.ts';
+import { asList, asString, getPath } from '../yaml/fields.ts';
 import type { ClusterReader } from './cluster.ts';
+import { ignoreForbidden } from './errors.ts';
 
 /** Kubernetes 1.27 to 1.29 serve only the beta, which has the same fields. */
 const AGGREGATED = [
@@ -10,19 +11,21 @@ const AGGREGATED = [
   'application/json',
 ].join(',');
 
-/** What a chart sees as `.Capabilities` when it is installed in this cluster. */
-export async function readCapabilities(
-  ctx: RunContext,
-  cluster: ClusterReader,
-): Promise<{ version: string; apis: string[] }> {
-  const [version, ...lists] = await Promise.all([
-    cluster.getRaw(ctx, '/version', 'application/json'),
-    cluster.getRaw(ctx, '/api', AGGREGATED),
-    cluster.getRaw(ctx, '/apis', AGGREGATED),
-  ]);
+/** Every account may read this and the APIs, unless the cluster's default roles were changed. */
+export async function readVersion(ctx: RunContext, cluster: ClusterReader): Promise<string | undefined> {
+  return asString(
+    getPath(await cluster.getRaw(ctx, '/version', 'application/json').catch(ignoreForbidden), 'gitVersion'),
+  );
+}
+
+/** What a chart sees as `.Capabilities.APIVersions` when it is installed in this cluster. */
+export async function readApis(ctx: RunContext, cluster: ClusterReader): Promise<string[]> {
+  const lists = await Promise.all(
+    ['/api', '/apis'].map((path) => cluster.getRaw(ctx, path, AGGREGATED).catch(ignoreForbidden)),
+  );
   // Servers older than 1.27 answer with `groups`, which name no kinds.
   const groups = lists.flatMap((list) => asList(getPath(list, 'items') ?? getPath(list, 'groups')));
-  const apis = groups.flatMap((group) =>
+  return groups.flatMap((group) =>
     asList(getPath(group, 'versions')).flatMap((served) => {
       const api = [getPath(group, 'metadata', 'name') ?? getPath(group, 'name'), getPath(served, 'version')]
         .filter(Boolean)
@@ -33,5 +36,4 @@ export async function readCapabilities(
       ];
     }),
   );
-  return { version: String(getPath(version, 'gitVersion')), apis };
 }

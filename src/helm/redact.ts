@@ -77,7 +77,7 @@ function chartDefaultTexts(chart: TemplateRequest['chart']): readonly ValueText[
   try {
     return inspectValues({
       name: 'chart',
-      text: typeof chart === 'string' ? readFileOrEmpty(join(chart, 'values.yaml')) : '',
+      text: chart && readFileOrEmpty(join(chart, 'values.yaml')),
     }).texts;
   } catch {
     return [];

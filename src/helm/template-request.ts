@@ -7,12 +7,11 @@ import { loadValues, type ValuesFile } from './values.ts';
 export interface TemplateRequest {
   /** What errors call it. */
   readonly title: string;
-  /** A name or path for Helm, or an archive's content. */
-  readonly chart: string | Buffer;
+  /** The path of a folder or an archive. */
+  readonly chart: string;
   readonly release: Release;
   readonly values: readonly ValuesFile[];
   readonly flags: readonly HelmFlag[];
-  readonly ca?: string | undefined;
 }
 
 /** The chart that the options name. */

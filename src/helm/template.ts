@@ -3,13 +3,14 @@ import { badInput, Failure } from '../errors.ts';
 import { TempDir } from '../io/temp-dir.ts';
 import { flagWords, type HelmFlag, SKIP_SCHEMA } from './flags.ts';
 import { redactHelmError } from './redact.ts';
-import { withoutRegistryNotes } from './registry-notes.ts';
 import { runHelm } from './run.ts';
 import type { TemplateRequest } from './template-request.ts';
 import { inspectValues, type NumericTag } from './values.ts';
 
 export interface TemplateResult {
   readonly text: string;
+  /** What an upgrade renders, if the chart tells one from a first install. */
+  readonly upgradeText?: string | undefined;
   /** Tags in the values that Helm will have changed, if it used them. */
   readonly numericTags: readonly NumericTag[];
 }
@@ -29,19 +30,13 @@ export async function helmTemplate(
         name: 'values',
         value: path ?? tempDir.writeFile(`${index}.yaml`, text),
       })),
-      ...(request.ca ? [{ name: 'ca-file', value: tempDir.writeFile('ca.pem', request.ca) }] : []),
       ...request.flags,
     ];
-    const chart = typeof request.chart === 'string' ? request.chart : tempDir.writeFile('chart.tgz', request.chart);
-    const template = (given: readonly HelmFlag[]) =>
-      runHelm(program, ['template', ...flagWords(given), '--', request.release.name, chart], signal);
-    let result = await template(flags);
-    // A chart that looks up the passwords that it once made refuses an upgrade here, where lookups find nothing.
-    const asInstall = flags.filter(({ name }) => name !== 'is-upgrade');
-    if (result.code !== 0 && asInstall.length < flags.length) result = await template(asInstall);
-    if (result.code === 0) return { text: withoutRegistryNotes(result.stdout), numericTags };
+    const args = ['template', ...flagWords(flags), '--', request.release.name, request.chart];
+    const result = await runHelm(program, args, signal);
+    if (result.code === 0) return { text: result.stdout, numericTags };
     if (flags.includes(SKIP_SCHEMA) && result.stderr.includes(`unknown flag: --${SKIP_SCHEMA.name}`)) {
-      throw badInput("this Helm is too old to render a repository's charts safely", 'install Helm 3.16 or later');
+      throw badInput('this Helm is too old to render charts safely', 'install Helm 3.16 or later');
     }
     if (numericTags[0] && /tag\b/i.test(result.stderr)) throw numericTags[0].failure;
     throw new Failure({

@@ -1,6 +1,5 @@
 // The run that the Helm stand-in makes before it hands over to Helm.
 
-import { readCapabilities } from '../cluster/capabilities.ts';
 import { badInput } from '../errors.ts';
 import { flagWords, type HelmFlag } from '../helm/flags.ts';
 import { runHelm } from '../helm/run.ts';
@@ -21,7 +20,7 @@ import { readVariables } from '../options/variables.ts';
 import { DEFAULT_CONFIG_MAP } from '../record/location.ts';
 import type { Reporter } from '../report/reporter.ts';
 import { execute } from './execute.ts';
-import { connectForRun, type ModeTable, type Run } from './run.ts';
+import type { ModeTable, Run } from './run.ts';
 
 /** The flags that make `helm template` start from the installed release, as an upgrade does. */
 async function installedFlags(
@@ -30,11 +29,12 @@ async function installedFlags(
   streams: StreamCopies,
   { signal }: Run,
 ): Promise<HelmFlag[]> {
-  if (deploy.command !== 'upgrade' || !deploy.release) return [];
+  const asInstall = [{ name: 'is-upgrade', value: 'false' }];
+  if (deploy.command !== 'upgrade' || !deploy.release) return asInstall;
   const reused = reusedValues(deploy);
   const flags = ['--output=yaml', ...(reused === 'all' ? ['--all'] : []), ...flagWords(clusterFlags(deploy))];
   const { code, stdout, stderr } = await runHelm(helm, ['get', 'values', ...flags, '--', deploy.release], signal);
-  if (code !== 0 && /release: not found/.test(stderr)) return [];
+  if (code !== 0 && /release: not found/.test(stderr)) return asInstall;
   if (code !== 0)
     throw badInput(
       `Helm cannot read the values of release ${deploy.release}`,
@@ -51,9 +51,7 @@ async function installSettings(
   helm: string,
   streams: StreamCopies,
 ): Promise<Partial<Settings>> {
-  const { version, apis } = await readCapabilities(run, (await connectForRun(run)).cluster);
-  const cluster = [{ name: 'kube-version', value: version }, ...apis.map((value) => ({ name: 'api-versions', value }))];
-  const flags = [...(await installedFlags(deploy, helm, streams, run)), ...cluster, ...renderingFlags(deploy)];
+  const flags = [...(await installedFlags(deploy, helm, streams, run)), ...renderingFlags(deploy)];
   return { 'helm-args': [...flagWords(flags), ...run.settings['helm-args']] };
 }
 
@@ -93,7 +91,7 @@ export async function beforeHelm(
     },
     reportPath: given.get('report')?.[0],
     reporter,
-    entry: { overrides: kubeconfigOverrides(deploy, process.env), allowsNoImages: true },
+    entry: { overrides: kubeconfigOverrides(deploy, process.env), allowsNoImages: true, followsLinks: true },
   });
   if (streams.isInputLost) {
     reporter.error(['Helm is not run, as what a pipe held for it could not be kept']);

@@ -14,6 +14,8 @@ export interface EntryOptions {
   readonly overrides?: ConnectionOptions['overrides'];
   /** For the Helm stand-in, a chart without images is no mistake. */
   readonly allowsNoImages?: boolean;
+  /** The Helm stand-in hands the same files to Helm next, so confining their links would protect nothing. */
+  readonly followsLinks?: boolean;
 }
 
 /** What a mode is given. */

@@ -31,6 +31,7 @@ export function sourceOptionsOf(settings: Settings, namespace: string): SourceOp
     helmfile: settings.helmfile,
     helmfileArgs: settings['helmfile-args'],
     checkout: undefined,
+    isOffline: settings.offline,
     ignoreKinds: settings['ignore-kinds'],
     imagePaths: settings['image-path'],
     onUnread: settings['on-unread'],

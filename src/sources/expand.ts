@@ -6,6 +6,7 @@ import { badInput, Failure } from '../errors.ts';
 import { giveWay, withCancellation } from '../io/cancellation.ts';
 import { LIMITS } from '../limits.ts';
 import { CannotRender, type Unrendered } from './cannot-render.ts';
+import { CRD_KIND, SourceApis } from './charts/apis.ts';
 import { isIgnored } from './ignored.ts';
 import type { KindTable } from './kinds.ts';
 import { ObjectIndex } from './object-index.ts';
@@ -141,6 +142,7 @@ export class Expansion {
     const children: (Task & Waiting)[] = [];
     for (const written of objects) {
       await giveWay(signal);
+      if (written.kind === CRD_KIND) SourceApis.of(workspace).definitions.add(written.source);
       if (isIgnored(options.ignoreKinds, written)) continue;
       // A spread that adds a field gives each object a hidden class of its own in V8, which slows all that reads it.
       const object = Object.assign({}, written, {

@@ -1,5 +1,6 @@
 // What the sources stage is told: where images are to be found, and which objects count.
 
+import type { ClusterReader } from '../cluster/cluster.ts';
 import type { ChartOptions } from '../helm/template-request.ts';
 import type { JsonPath } from '../yaml/json-path.ts';
 
@@ -51,7 +52,10 @@ export interface SourceOptions {
   readonly checkout: Checkout | undefined;
   /** Told of each source in a folder of its own that is pinned to something other than what is checked out there. */
   readonly onOtherPin?: (source: string, pinned: string) => void;
-  /** Set where the real Helm is about to be given the same files, so that confining their links protects nothing. */
+  /** Asked for its version and APIs, by the charts that need them. */
+  readonly cluster?: ClusterReader | undefined;
+  readonly isOffline: boolean;
+  /** Whether a link may lead out of its checkout. */
   readonly followsLinks?: boolean | undefined;
   readonly ignoreKinds: readonly string[];
   readonly imagePaths: readonly ImagePath[];

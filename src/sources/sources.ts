@@ -8,6 +8,7 @@ import type { Need } from '../plan/need.ts';
 import { ANYWHERE } from '../plan/placement.ts';
 import { type Extraction, mergeExtractions } from './extraction.ts';
 import type { SourceOptions } from './options.ts';
+import { Workspace } from './workspace.ts';
 
 function imageNeed(image: string): Need {
   const account = { name: 'default', namespace: undefined };
@@ -21,18 +22,21 @@ export function hasObjectSources(options: SourceOptions): boolean {
 
 /** The readers and renderers are most of the code. `images` alone needs none, and they load while Helm is busy. */
 async function readObjects(ctx: RunContext, options: SourceOptions): Promise<Extraction> {
-  if (!hasObjectSources(options)) return mergeExtractions([]);
-  (await import('./confine.ts')).confineOptions(options);
   const { renderChartOption } = await import('./chart-option.ts');
-  const chart = renderChartOption(ctx, options);
-  // Its error is told in its turn, after those of the manifests.
-  if (options.chart) await Promise.race([nextProcessStart(), chart.catch(() => {})]);
-  const { renderSources } = await import('./render-sources.ts');
-  return renderSources(ctx, options, chart);
+  (await import('./confine.ts')).confineOptions(options);
+  const workspace = new Workspace();
+  const read = async (signal: AbortSignal) => {
+    const chart = renderChartOption({ ...ctx, signal }, { options, workspace });
+    // Its error is told in its turn, after those of the manifests.
+    if (options.chart) await Promise.race([nextProcessStart(), chart.catch(() => {})]);
+    const { renderSources } = await import('./render-sources.ts');
+    return renderSources({ ...ctx, signal }, { options, workspace }, chart);
+  };
+  return withCancellation(ctx.signal, undefined, read).finally(() => workspace.remove());
 }
 
 export async function readSources(ctx: RunContext, options: SourceOptions): Promise<Extraction> {
-  const rendered = await withCancellation(ctx.signal, undefined, (signal) => readObjects({ ...ctx, signal }, options));
+  const rendered = hasObjectSources(options) ? await readObjects(ctx, options) : mergeExtractions([]);
   const warnings = options.imagePaths
     .filter((path) => !rendered.matchedImagePaths.includes(path))
     .map(({ text }) => `image-path: ${quote(text)} matches nothing; check the kind and the path`);

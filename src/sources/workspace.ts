@@ -19,6 +19,13 @@ export class Workspace {
     return realpathSync(this.tempDir.makeFolder(String(this.folderCount)));
   }
 
+  /** The path of a private file with this content. */
+  fileWith(content: string | Buffer): string {
+    return this.once(['file', content.toString('base64')], () =>
+      this.tempDir.writeFile(`${++this.folderCount}.file`, content),
+    );
+  }
+
   remove(): void {
     this.tempDir.remove();
   }

@@ -1,20 +1,52 @@
-// Readies a chart that lies in a source's folder: checks its links, and adds the dependencies that it lacks.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+// Readies a chart that lies in a checkout: confines its links, and adds the dependencies that it lacks.
+import { lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { RunContext } from '../../context.ts';
 import { quote } from '../../format.ts';
-import { asList, asMap, asString, type Fields } from '../../yaml/fields.ts';
+import { flagIsOn, readHelmArguments } from '../../helm/flags.ts';
+import { LIMITS } from '../../limits.ts';
+import { asList, asMap, asString, type Fields, getPath } from '../../yaml/fields.ts';
 import { CannotRender } from '../cannot-render.ts';
-import { entriesInside, filesInside, findInside, isFolder, pathInside, shownPath } from '../confine.ts';
-import { readYamlMap } from '../kustomize/file.ts';
+import { entriesInside, findInside, isFolder, pathInside, shownPath } from '../confine.ts';
+import { SECRET } from '../kinds.ts';
+import { readText, readYamlMap } from '../kustomize/file.ts';
+import { secretText } from '../objects.ts';
 import type { ObjectContext } from '../rendering.ts';
-import { fetchChart } from './fetch.ts';
+import { type ChartContext, fetchChart } from './fetch.ts';
 
-export function copyChart(root: string, folder: string, target: string): string {
-  for (const path of filesInside(root, folder)) {
-    mkdirSync(dirname(join(target, path)), { recursive: true });
-    writeFileSync(join(target, path), readFileSync(join(folder, path)));
-  }
+type LocalContext = ChartContext & Pick<ObjectContext, 'reach'> & Partial<Pick<ObjectContext, 'allSources'>>;
+
+/** Helm follows a link wherever it leads, and lets a template read `.git`. A chart with either is rendered from a copy. */
+function isPlain(folder: string): boolean {
+  return readdirSync(folder, { withFileTypes: true }).every((entry) =>
+    entry.isDirectory() ? entry.name !== '.git' && isPlain(join(folder, entry.name)) : entry.isFile(),
+  );
+}
+
+/** The folders that `.helmignore` simply names, such as `.venv/`, whose links are none of the chart's. */
+function ignoredFolders(root: string, folder: string): string[] {
+  const file = findInside(root, folder, '.helmignore');
+  const names = [...(file ? readText(file) : '').matchAll(/^\/?([\w.-]+)\/?\r?$/gm)].map(([, name = '']) => name);
+  return names.filter((name) => lstatSync(join(folder, name), { throwIfNoEntry: false })?.isDirectory());
+}
+
+export function copyChart(root: string, chart: string, target: string): string {
+  const ignored = ignoredFolders(root, chart);
+  let room = LIMITS.inputBytes;
+  const copy = (folder: string, to: string, depth: number) => {
+    mkdirSync(to, { recursive: true });
+    for (const entry of entriesInside(root, folder, (name) => depth > 0 || !ignored.includes(name))) {
+      const content = entry.isFolder ? undefined : readFileSync(entry.real);
+      // Links can multiply empty files and folders too.
+      room -= 4096 + (content?.length ?? 0);
+      if (room < 0 || depth > LIMITS.renderDepth) {
+        throw new CannotRender(`the chart ${shownPath(chart)} is too large or deep`, 'check it for a circle of links');
+      }
+      if (content) writeFileSync(join(to, entry.name), content);
+      else copy(entry.real, join(to, entry.name), depth + 1);
+    }
+  };
+  copy(chart, target, 0);
   return target;
 }
 
@@ -24,26 +56,39 @@ function dependenciesIn(root: string, folder: string, ...names: readonly string[
 }
 
 /** Those that are not in charts/, at the locked version if there is one. */
-function missingDependencies(root: string, folder: string): Fields[] {
+function missingDependencies({ options }: LocalContext, root: string, folder: string): Fields[] {
   const charts = findInside(root, folder, 'charts');
   const present = (charts && isFolder(charts) ? entriesInside(root, charts) : []).map((entry) => {
     const file = entry.isFolder ? findInside(root, entry.real, 'Chart.yaml') : undefined;
-    return file ? readYamlMap(file).name : entry.name.replace(/-v?\d+\.\d+.*\.tgz$/, '');
+    return file ? readYamlMap(file).name : entry.name.replace(/(?:-v?\d+\.\d+.*)?\.tgz$/, '');
   });
-  const locked = dependenciesIn(root, folder, 'Chart.lock', 'requirements.lock');
+  const isUpdate = flagIsOn(readHelmArguments(options.helmArgs).flags, 'dependency-update');
+  const locked = isUpdate ? [] : dependenciesIn(root, folder, 'Chart.lock', 'requirements.lock');
   const declared = dependenciesIn(root, folder, 'Chart.yaml', 'requirements.yaml');
   return declared
     .map((one, index) => {
       const lock = locked[index];
       const isRange = !/^v?\d+\.\d+\.\d+(?:[-+]\S*)?$/.test(String(one.version));
-      return isRange && lock && lock.name === one.name ? { ...one, version: lock.version } : one;
+      if (!lock || lock.name !== one.name) return one;
+      const repository = /^(?:@|alias:)/.test(String(one.repository)) ? lock.repository : one.repository;
+      return { ...one, repository, version: isRange ? lock.version : one.version };
     })
     .filter(({ name }) => !present.includes(name));
 }
 
+/** Argo CD knows a repository's name from its Secret. Any other name is left to Helm's own list. */
+function repositoryFor(written: string, { allSources }: LocalContext): string {
+  const [, alias] = /^(?:@|alias:)(.+)/.exec(written) ?? [];
+  const secret = (alias && allSources ? allSources.list(SECRET) : [])
+    .filter(({ body }) => getPath(body, 'metadata', 'labels', 'argocd.argoproj.io/secret-type') === 'repository')
+    .find((one) => secretText(one, 'name') === alias);
+  const url = (secret && secretText(secret, 'url')) ?? written;
+  return secret && !url.includes('://') ? `oci://${url}` : url;
+}
+
 async function prepare(
   ctx: RunContext,
-  context: ObjectContext,
+  context: LocalContext,
   root: string,
   folder: string,
   dependents: readonly string[],
@@ -53,10 +98,8 @@ async function prepare(
   }
   if (!isFolder(folder)) return folder;
   pathInside(root, folder, 'Chart.yaml');
-  // Helm follows links wherever they lead. Listing the files refuses those that lead out.
-  filesInside(root, folder);
-  const missing = missingDependencies(root, folder);
-  if (missing.length === 0) return folder;
+  const missing = missingDependencies(context, root, folder);
+  if (missing.length === 0 && isPlain(folder)) return folder;
 
   const copy = copyChart(root, folder, context.workspace.newFolder());
   for (const [index, dependency] of missing.entries()) {
@@ -70,14 +113,14 @@ async function prepare(
     if (local) context.reach(local);
     const ready = local
       ? await prepare(ctx, context, root, local, [...dependents, folder])
-      : await fetchChart(ctx, context, { repo, name, version });
+      : await fetchChart(ctx, context, { repo: repositoryFor(repo, context), name, version });
     copyChart(ready === local ? root : ready, ready, join(copy, 'charts', `dependency-${index}`));
   }
   return copy;
 }
 
 /** What to give Helm for the chart or archive at `folder`. It is shared, and must not be changed. */
-export function localChart(ctx: RunContext, context: ObjectContext, root: string, folder: string): Promise<string> {
+export function localChart(ctx: RunContext, context: LocalContext, root: string, folder: string): Promise<string> {
   context.reach(folder);
   return context.workspace.once(['local chart', root, folder], () => prepare(ctx, context, root, folder, []));
 }

@@ -1,7 +1,7 @@
-// Renders a chart that a repository's files name, with `helm-args`.
+// Renders a chart that is on the disk. Every route to a chart, but for helmfile's, ends here.
 import type { RunContext } from '../../context.ts';
 import { Failure } from '../../errors.ts';
-import { flagValues, SKIP_SCHEMA } from '../../helm/flags.ts';
+import { flagValues, type HelmFlag, SKIP_SCHEMA } from '../../helm/flags.ts';
 import { helmTemplate, type TemplateResult } from '../../helm/template.ts';
 import { parseExtraFlags, type TemplateRequest } from '../../helm/template-request.ts';
 import { loadValues } from '../../helm/values.ts';
@@ -9,39 +9,72 @@ import { CannotRender } from '../cannot-render.ts';
 import { chartOutput } from '../renderers/chart.ts';
 import type { RenderOutput } from '../renderers/renderer.ts';
 import type { ObjectContext } from '../rendering.ts';
+import { type ChartContext, FETCH_FLAGS } from './fetch.ts';
+import { renderForCluster } from './for-cluster.ts';
+import { mergeTraits, traitsOf, traitsOfTexts } from './traits.ts';
 
-/** The object says which chart goes where. Updating dependencies would write into the checkout. */
-const NOT_PASSED_ON = new Set(['repo', 'version', 'namespace', 'values', 'dependency-update']);
+/** The chart has been fetched, with its dependencies. Updating them would write into the checkout. */
+const NOT_FOR_TEMPLATE = new Set([...FETCH_FLAGS, 'dependency-update']);
 
-async function template(ctx: RunContext, context: ObjectContext, request: TemplateRequest): Promise<TemplateResult> {
+export async function templateChart(
+  ctx: RunContext,
+  context: ChartContext,
+  request: TemplateRequest,
+): Promise<TemplateResult> {
   const { options, workspace } = context;
-  const extraFlags = parseExtraFlags(options.helmArgs, options.namespace);
-  const paths = flagValues(extraFlags, 'values').flatMap((value) => value.split(','));
-  const extraValues = await workspace.once(['helm-args values'], () =>
-    Promise.all(paths.map((path) => loadValues(path, ctx.signal))),
+  const { title, chart, release, values } = request;
+  ctx.log.info(`Rendering ${title} as release ${release.name}`);
+  const own = workspace.once(['chart traits', chart], () => traitsOf(chart));
+  // A chart may render a value as a template.
+  const given = traitsOfTexts([
+    ...values.map(({ text = '' }) => text),
+    ...request.flags.map(({ value = '' }) => value),
+  ]);
+  const flags = [...(own.hasOpenSchema ? [SKIP_SCHEMA] : []), ...request.flags].filter(
+    ({ name }) => !NOT_FOR_TEMPLATE.has(name),
   );
-  const values = [...request.values, ...extraValues];
-  // helm-args speaks for the cluster, and an object that names a version overrules that.
-  const ownVersion = request.flags.filter(({ name }) => name === 'kube-version');
-  const passedOn = extraFlags.filter(({ name }) => !NOT_PASSED_ON.has(name));
-  const flags = [SKIP_SCHEMA, ...request.flags, ...passedOn, ...ownVersion];
-  try {
-    return await helmTemplate({ ...request, values, flags }, options.helmPath, ctx.signal);
-  } catch (error) {
-    const problem = error instanceof Failure ? error.problems[0] : undefined;
-    // Only the chart's own failure comes with Helm's words. A missing Helm stops the run.
-    if (problem?.detail === undefined) throw error;
-    throw new CannotRender(`${problem.message}: ${problem.detail}`, problem.fix);
-  }
+  const { first, upgrade } = await renderForCluster(ctx, context, {
+    title,
+    traits: mergeTraits([own, given]),
+    flags,
+    isEverUpgraded: release.installer !== 'argo-cd' && release.installer !== 'kustomize',
+    option: 'helm-args',
+    render(added) {
+      const whole = { ...request, flags: [...flags, ...added] };
+      return workspace.once(['helm template', whole], () => helmTemplate(whole, options.helmPath, ctx.signal));
+    },
+    textOf: ({ text }) => text,
+  });
+  return { ...first, upgradeText: upgrade?.text };
 }
 
-export function templateSourceChart(
+/** What `chart` or a helmfile installs in its turn is told of the cluster, and gets none of their values. */
+function passedOnFlags({ options, rendering: { chain, release } }: ObjectContext): HelmFlag[] {
+  const flags = parseExtraFlags(options.helmArgs, options.namespace).filter(({ name }) => name !== 'namespace');
+  const isOfManifests = chain[0] ? chain[0].file : !release;
+  return isOfManifests ? flags : flags.filter(({ name }) => name === 'kube-version' || name === 'api-versions');
+}
+
+/** For a chart that an object names. */
+export async function templateSourceChart(
   ctx: RunContext,
   context: ObjectContext,
   request: TemplateRequest,
 ): Promise<TemplateResult> {
-  ctx.log.info(`Rendering ${request.title} as release ${request.release.name}`);
-  return context.workspace.once(['helm template', request], () => template(ctx, context, request));
+  const passedOn = passedOnFlags(context);
+  const paths = flagValues(passedOn, 'values').flatMap((value) => value.split(','));
+  const values = [...request.values, ...(await Promise.all(paths.map((path) => loadValues(path, ctx.signal))))];
+  // helm-args speaks for the cluster, and an object that names a version overrules that.
+  const ownVersion = request.flags.filter(({ name }) => name === 'kube-version');
+  const flags = [SKIP_SCHEMA, ...request.flags, ...passedOn.filter(({ name }) => name !== 'values'), ...ownVersion];
+  try {
+    return await templateChart(ctx, context, { ...request, values, flags });
+  } catch (error) {
+    const problem = error instanceof Failure ? error.problems[0] : undefined;
+    // Only the chart's own failure comes with Helm's words. A missing Helm stops the run.
+    if (problem?.cause !== 'bad-input' || problem.detail === undefined) throw error;
+    throw new CannotRender(`${problem.message}: ${problem.detail}`, problem.fix);
+  }
 }
 
 export async function renderSourceChart(

@@ -1,9 +1,10 @@
-// Renders a Helm chart, for the chart option and for every renderer whose objects name one.
-import type { RunContext } from '../../context.ts';
-import { helmTemplate, type TemplateResult } from '../../helm/template.ts';
+// Turns what Helm or Kustomize printed into a rendering's objects.
+import type { TemplateResult } from '../../helm/template.ts';
 import type { TemplateRequest } from '../../helm/template-request.ts';
 import { checkNumericTags } from '../../helm/values.ts';
 import { asMap } from '../../yaml/fields.ts';
+import { CRD_KIND } from '../charts/apis.ts';
+import { imageWords } from '../charts/for-cluster.ts';
 import type { Manifest } from '../extraction.ts';
 import { parseObjects } from '../objects.ts';
 import type { RenderOutput } from './renderer.ts';
@@ -22,11 +23,27 @@ export const UNPARSED_KINDS: ReadonlySet<string> = new Set([
   'rbac.authorization.k8s.io/RoleBinding',
 ]);
 
-function isUnparsedKind(document: string): boolean {
-  const apiVersion = /^apiVersion: (?:([\w.-]+)\/)?v\w+$/m.exec(document);
-  const kind = /^kind: (\w+)$/m.exec(document);
-  if (!apiVersion || !kind) return false;
-  return UNPARSED_KINDS.has(`${apiVersion[1] ?? ''}/${kind[1]}`);
+/** A CustomResourceDefinition is given with its text alone, which is all that is needed of it. */
+function* objectsIn(text: string, name: string): Generator<Manifest> {
+  const definitions: string[] = [];
+  yield* parseObjects(text, name, (document) => {
+    const apiVersion = /^apiVersion: (?:([\w.-]+)\/)?v\w+$/m.exec(document);
+    const kind = /^kind: (\w+)$/m.exec(document)?.[1];
+    const isUnparsed = apiVersion !== null && UNPARSED_KINDS.has(`${apiVersion[1] ?? ''}/${kind}`);
+    if (isUnparsed && kind === CRD_KIND) definitions.push(document);
+    return isUnparsed;
+  });
+  const unparsed = { group: 'apiextensions.k8s.io', kind: CRD_KIND, name: '', namespace: undefined, body: {} };
+  for (const source of definitions) yield { ...unparsed, source, locate: () => name };
+}
+
+/** Adds the objects that only an upgrade has, or that have other images there. Random values differ in every rendering. */
+function* withUpgrade(text: string, upgradeText: string, name: string): Generator<Manifest> {
+  const keyOf = (one: Manifest) => `${one.kind}/${one.namespace}/${one.name} ${imageWords(one.source)}`;
+  const first = [...objectsIn(text, name)];
+  const keys = new Set(first.map(keyOf));
+  yield* first;
+  for (const object of objectsIn(upgradeText, name)) if (!keys.has(keyOf(object))) yield object;
 }
 
 /**
@@ -47,17 +64,18 @@ export function* withoutUnfinishedPullSecrets<T extends Manifest>(objects: Itera
 
 /** The objects in what Kustomize, or a chart of a repository, gave. */
 export function builtObjects(text: string, name: string): Generator<Manifest> {
-  return withoutUnfinishedPullSecrets(parseObjects(text, name, isUnparsedKind));
+  return withoutUnfinishedPullSecrets(objectsIn(text, name));
 }
 
 export function chartOutput(
   { title, release }: Pick<TemplateRequest, 'title' | 'release'>,
-  { text, numericTags }: TemplateResult,
+  { text, upgradeText, numericTags }: TemplateResult,
 ): RenderOutput {
   const name = `the rendering of ${title}`;
   const isSynced = release.installer === 'flux' || release.installer === 'argo-cd';
+  const objects = upgradeText ? withUpgrade(text, upgradeText, name) : objectsIn(text, name);
   return {
-    objects: isSynced ? builtObjects(text, name) : parseObjects(text, name, isUnparsedKind),
+    objects: isSynced ? withoutUnfinishedPullSecrets(objects) : objects,
     namespace: release.namespace,
     release,
     checkNeeds(needs) {
@@ -65,9 +83,4 @@ export function chartOutput(
       checkNumericTags(numericTags, images);
     },
   };
-}
-
-export async function renderChart(ctx: RunContext, request: TemplateRequest, helmPath: string): Promise<RenderOutput> {
-  ctx.log.info(`Rendering ${request.title} as release ${request.release.name}`);
-  return chartOutput(request, await helmTemplate(request, helmPath, ctx.signal));
 }

@@ -1,20 +1,22 @@
 // Renders what the k3s Helm controller would install for a HelmChart and its HelmChartConfig.
 import { existsSync } from 'node:fs';
 import { compareStrings } from '../../collections.ts';
-import type { Logger } from '../../context.ts';
-import { flagValues, type HelmFlag, SKIP_SCHEMA } from '../../helm/flags.ts';
-import type { TemplateRequest } from '../../helm/template-request.ts';
+import type { Logger, RunContext } from '../../context.ts';
+import type { HelmFlag } from '../../helm/flags.ts';
 import type { ValuesFile } from '../../helm/values.ts';
 import { namespacedName } from '../../plan/need.ts';
 import { asList, asMap, asString, type Fields, getPath } from '../../yaml/fields.ts';
 import { toYaml } from '../../yaml/to-yaml.ts';
 import { CannotRender } from '../cannot-render.ts';
+import { fetchChart } from '../charts/fetch.ts';
+import { localChart } from '../charts/local.ts';
+import { renderSourceChart } from '../charts/render.ts';
+import { pathInside } from '../confine.ts';
 import type { Manifest } from '../extraction.ts';
 import { type GroupKind, SECRET } from '../kinds.ts';
 import type { ObjectIndex } from '../object-index.ts';
 import { secretText, titleOf } from '../objects.ts';
-import type { ObjectContext } from '../rendering.ts';
-import { renderChart } from './chart.ts';
+import type { FoundObject, ObjectContext } from '../rendering.ts';
 import type { Renderer } from './renderer.ts';
 
 const HELM_CHART: GroupKind = { group: 'helm.cattle.io', kind: 'HelmChart' };
@@ -78,60 +80,50 @@ function setFlag(key: string, value: unknown): HelmFlag {
   return { name: 'set-string', value: `${key}=${escaped}` };
 }
 
-/** The chart as Helm is given it, and the flags that say where it is. */
-function chartSource(object: Manifest, spec: Fields): Pick<TemplateRequest, 'chart' | 'flags'> {
+async function chartOf(ctx: RunContext, object: FoundObject, context: ObjectContext, spec: Fields): Promise<string> {
   const content = asString(spec.chartContent);
-  if (content) return { chart: Buffer.from(content, 'base64'), flags: [] };
+  if (content) return context.workspace.fileWith(Buffer.from(content, 'base64'));
 
-  const name = asString(spec.chart);
-  if (!name || name.includes('%{')) {
+  const chart = asString(spec.chart);
+  if (!chart || chart.includes('%{')) {
     throw cannotRender(object, 'has no spec.chart that can be fetched from here', 'chart:', USE_CHART_OPTION);
   }
-  const version = spec.version ? [{ name: 'version', value: String(spec.version) }] : [];
   const repo = asString(spec.repo);
-  if (!repo || name.includes('://')) return { chart: name, flags: version };
-  return { chart: name.replace(/^.*\//, ''), flags: [{ name: 'repo', value: repo }, ...version] };
-}
-
-function templateRequest(
-  object: Manifest,
-  { siblings, options, rendering }: ObjectContext,
-  warn: Logger['warn'],
-): TemplateRequest {
-  const spec = asMap(object.body.spec);
-  const source = chartSource(object, spec);
-  const flags = [...source.flags];
-  const isFromRepository = rendering.chain.some(({ group }) => group !== HELM_CHART.group);
-  if (isFromRepository) {
-    // Helm takes a name for a path if there is such a file, which could lie anywhere on the runner.
-    if (typeof source.chart === 'string' && flagValues(flags, 'repo').length === 0 && existsSync(source.chart)) {
-      throw cannotRender(object, 'has a path for its spec.chart', 'chart:', USE_CHART_OPTION);
-    }
-    flags.push(SKIP_SCHEMA);
-  }
-  if (spec.insecureSkipTLSVerify) flags.push({ name: 'insecure-skip-tls-verify', value: undefined });
-  if (spec.plainHTTP) flags.push({ name: 'plain-http', value: undefined });
-  const set = asMap(spec.set);
-  for (const key of Object.keys(set).sort(compareStrings)) flags.push(setFlag(key, set[key]));
-
-  const name = namespacedName(object, options.namespace);
-  const configs = siblings.list(HELM_CHART_CONFIG).filter((one) => namespacedName(one, options.namespace) === name);
-  const namespace = asString(spec.targetNamespace) ?? object.namespace ?? options.namespace;
-  return {
-    title: titleOf(object),
-    chart: source.chart,
-    release: { name: object.name, namespace, installer: 'k3s' },
-    values: [object, ...configs].flatMap((one) => valuesOf(one, siblings, warn)),
-    flags,
+  const remote = {
+    version: spec.version ? String(spec.version) : undefined,
+    plainHttp: Boolean(spec.plainHTTP),
+    skipsTlsVerify: Boolean(spec.insecureSkipTLSVerify),
     ca: asString(spec.repoCA),
   };
+  if (chart.includes('://')) return fetchChart(ctx, context, { ...remote, repo: chart, name: '' });
+  if (repo) return fetchChart(ctx, context, { ...remote, repo, name: chart.replace(/^.*\//, '') });
+  const [, alias, name] = /^(\w[\w.-]*)\/([^/]+)$/.exec(chart) ?? [];
+  if (name && !existsSync(chart)) return fetchChart(ctx, context, { ...remote, repo: `@${alias}`, name });
+  if (!object.file) throw cannotRender(object, 'has a path for its spec.chart', 'chart:', USE_CHART_OPTION);
+  const root = object.file.root();
+  return localChart(ctx, context, root, pathInside(root, process.cwd(), chart));
 }
 
 export const k3sChartRenderer: Renderer = {
   kinds: [HELM_CHART],
   lookups: [HELM_CHART_CONFIG, SECRET],
   async render(ctx, object, context) {
-    return [await renderChart(ctx, templateRequest(object, context, ctx.log.warn), context.options.helmPath)];
+    const { siblings, options } = context;
+    const spec = asMap(object.body.spec);
+    const set = asMap(spec.set);
+    const name = namespacedName(object, options.namespace);
+    const configs = siblings.list(HELM_CHART_CONFIG).filter((one) => namespacedName(one, options.namespace) === name);
+    const namespace = asString(spec.targetNamespace) ?? object.namespace ?? options.namespace;
+    const output = await renderSourceChart(ctx, context, {
+      title: titleOf(object),
+      release: { name: object.name, namespace, installer: 'k3s' },
+      values: [object, ...configs].flatMap((one) => valuesOf(one, siblings, ctx.log.warn)),
+      flags: Object.keys(set)
+        .sort(compareStrings)
+        .map((key) => setFlag(key, set[key])),
+      chart: await chartOf(ctx, object, context, spec),
+    });
+    return [output];
   },
 };
 

@@ -65,7 +65,9 @@ export const fluxHelmReleaseRenderer: Renderer = {
         flags: [...flags, ...switches.map((one) => ({ name: one, value: undefined }))],
       });
     });
-    const output = chartOutput(request, { ...result, text: await postRender(ctx, context, spec, result.text) });
+    const text = await postRender(ctx, context, spec, result.text);
+    const upgradeText = result.upgradeText && (await postRender(ctx, context, spec, result.upgradeText));
+    const output = chartOutput(request, { ...result, text, upgradeText });
     return [{ ...output, objects: withPlacementsChecked(output.objects) }];
   },
 };

@@ -1,6 +1,7 @@
 // Says why helmfile failed without repeating its message, which may quote values and secrets that we never see.
 import { Failure } from '../../../errors.ts';
 import { quote, truncate } from '../../../format.ts';
+import { isOutage, outageFailure } from '../../../helm/outage.ts';
 
 const CHECK = 'check the file and helmfile-args';
 
@@ -43,10 +44,13 @@ export function helmfileFailure(file: string, stderr: string): Failure {
     template && `it failed in ${template}`,
     step && `its last step was ${quote(step)}`,
   ];
+  const message = `helmfile could not render ${quote(file)}`;
+  const detail = truncate(facts.filter(Boolean).join('; '), 1000);
+  if (isOutage(stderr)) return outageFailure(`${message}, as a chart repository is not answering`, detail);
   return new Failure({
     cause: 'bad-input',
-    message: `helmfile could not render ${quote(file)}`,
-    detail: truncate(facts.filter(Boolean).join('; '), 1000),
+    message,
+    detail,
     fix: `${known?.[1] ?? CHECK}; \`helmfile template\` shows the whole message`,
   });
 }

@@ -1,15 +1,14 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { expectRefused, file, folder, HELMS, imagesFor } from '../support.js';
-import { application, REPO } from './argo-cd/repositories.js';
-import { chartFiles, fluxTest, git, planIn, release, repository } from './flux/repository.js';
+import { expectRefused, file, folder, HELMS, imagesFor, plan } from '../../support.js';
+import { application, REPO } from '../argo-cd/repositories.js';
+import { chartFiles, fluxTest, git, planIn, release, repository } from '../flux/repository.js';
+import { k3sChart, packed } from './support.js';
 
 const NEVER_MET = '{"required": ["absent"]}';
-const k3sChart = (spec) => ({ apiVersion: 'helm.cattle.io/v1', kind: 'HelmChart', metadata: { name: 'k3s' }, spec });
 
 async function schemaServer() {
   const requests = [];
@@ -30,8 +29,6 @@ fluxTest.for(HELMS)("with Helm %s, the schema of a repository's chart leads to n
     ...chartFiles('chart/charts/sub', { name: 'sub', tags: { sub: '1' } }),
     'chart/charts/sub/values.schema.json': JSON.stringify({ $ref: `file://${file(NEVER_MET, 'schema.json')}` }),
   };
-  const packed = folder(chart);
-  execFileSync('helm', ['package', 'chart'], { cwd: packed });
   const root = repository({
     ...chart,
     'cluster/kustomization.yaml': {
@@ -42,7 +39,7 @@ fluxTest.for(HELMS)("with Helm %s, the schema of a repository's chart leads to n
     'cluster/all.yaml': [
       release('flux'),
       application('argo', { source: { repoURL: REPO, path: 'chart' } }),
-      k3sChart({ chartContent: readFileSync(join(packed, 'app-1.0.0.tgz'), 'base64') }),
+      k3sChart({ chartContent: readFileSync(packed(chart), 'base64') }),
     ],
   });
   git(root, 'remote', 'add', 'origin', REPO);
@@ -70,4 +67,24 @@ fluxTest("a repository's k3s HelmChart cannot name a chart on the runner", async
   });
 
   expectRefused(await planIn(root), /has a path for its spec\.chart/);
+});
+
+fluxTest.for(HELMS)('with Helm %s, nor does that of chart, or of a plain k3s HelmChart', async ([, helm]) => {
+  const { url, requests } = await schemaServer();
+  const withSchema = (schema, at = 'chart') => ({ ...chartFiles(at), [`${at}/values.schema.json`]: schema });
+  const archive = packed(withSchema(JSON.stringify({ $ref: url })));
+  const inFolder = (files) => ({ chart: join(folder(files), 'chart'), release: 'r' });
+
+  for (const options of [
+    inFolder(withSchema(JSON.stringify({ properties: { tags: { $ref: url } } }))),
+    inFolder(withSchema(`{"\\u0024ref": "${url}"}`)),
+    inFolder(withSchema(JSON.stringify({ $schema: url }))),
+    inFolder({ ...chartFiles('chart', { name: 'top' }), 'chart/charts/app-1.0.0.tgz': readFileSync(archive) }),
+    { chart: archive, release: 'r' },
+    { manifests: file(k3sChart({ chartContent: readFileSync(archive, 'base64') })) },
+  ]) {
+    expect(imagesFor(await plan({ ...options, 'helm-path': helm }))).toEqual(['app:chart']);
+  }
+  expect(requests).toEqual([]);
+  expectRefused(await plan({ ...inFolder(withSchema(NEVER_MET)), 'helm-path': helm }), /absent/);
 });

@@ -1,0 +1,139 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect } from 'vitest';
+import { isInstalled } from '../../../scripts/lib/commands.js';
+import { expectRefused, file, folder, HELMS, imagesFor, plan, helmTest as test } from '../../support.js';
+import { application, REPO } from '../argo-cd/repositories.js';
+import { fluxTest, kustomization, release, repository } from '../flux/repository.js';
+import { chartOf, k3sChart, packed, podRunning } from './support.js';
+
+const BY_VERSION = podRunning('kubectl:{{ .Capabilities.KubeVersion.Version }}');
+const BY_STEP = `${podRunning('web:1')}{{ if .Release.IsUpgrade }}---\n${podRunning('migrate:1', 'migrate')}{{ else }}---\n${podRunning('seed:1', 'seed')}{{ end }}`;
+const NEEDS_API = `{{ if not (.Capabilities.APIVersions.Has "acme.test/v1/Widget") }}{{ fail "no Widget" }}{{ end }}\n${podRunning('edge:1')}`;
+const CRD = {
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  metadata: { name: 'widgets.acme.test' },
+  spec: { group: 'acme.test', names: { kind: 'Widget' }, versions: [{ name: 'v1', served: true }] },
+};
+
+/** The options that reach the files' `chart` by each route. */
+const ROUTES = {
+  chart: (files) => ({ chart: join(folder(files), 'chart'), release: 'r' }),
+  'a packed dependency': (files) =>
+    ROUTES.chart({
+      ...chartOf('', 'chart', { name: 'top' }),
+      'chart/charts/app-1.0.0.tgz': readFileSync(packed(files)),
+    }),
+  k3s: (files) => ({ manifests: file(k3sChart({ chartContent: readFileSync(packed(files), 'base64') })) }),
+  Flux: (files) => ({ manifests: join(repository({ ...files, 'all.yaml': release('r') }), 'all.yaml') }),
+  ...(isInstalled('helmfile') && {
+    helmfile: (files) => ({
+      helmfile: join(
+        folder({ ...files, 'helmfile.yaml': { releases: [{ name: 'r', chart: './chart' }] } }),
+        'helmfile.yaml',
+      ),
+    }),
+  }),
+};
+
+describe.for(Object.entries(ROUTES))('through %s', { timeout: 120_000 }, ([route, optionsFor]) => {
+  test('an install and an upgrade are planned together', async () => {
+    const run = await plan(optionsFor(chartOf(BY_STEP)));
+
+    expect([imagesFor(run), run.warnings]).toEqual([['migrate:1', 'seed:1', 'web:1'], []]);
+    expect(run.groups[0].images.map(({ from }) => from.length)).toEqual([1, 1, 1]);
+  });
+
+  test('offline, an image that depends on the version is warned of, and the advice works', async () => {
+    const options = optionsFor(chartOf(BY_VERSION));
+    const option = route === 'helmfile' ? 'helmfile-args' : 'helm-args';
+
+    expect((await plan(options)).warnings).toEqual([expect.stringContaining(`--kube-version in ${option}`)]);
+    const told = await plan({ ...options, [option]: '--kube-version v1.31.2' });
+    expect([imagesFor(told), told.warnings]).toEqual([['kubectl:v1.31.2'], []]);
+  });
+
+  test('an API that the sources define is there', async () => {
+    const options = optionsFor(chartOf(NEEDS_API));
+
+    expectRefused(await plan(options), /all\.yaml:1/);
+    expect(imagesFor(await plan({ ...options, manifests: [options.manifests ?? [], file(CRD)].flat() }))).toEqual([
+      'edge:1',
+    ]);
+  });
+});
+
+test.for(HELMS)(
+  'with Helm %s, a chart that asks nothing is rendered once, and an idle question is no warning',
+  async ([, helm]) => {
+    const root = folder({ helm: `#!/bin/sh\necho "$1" >>"$0.calls"\nexec ${helm} "$@"\n` });
+    const files = {
+      ...chartOf(podRunning('web:1'), 'chart', { kubeVersion: '>=1.10.0-0' }),
+      'chart/templates/NOTES.txt': '{{ .Release.IsUpgrade }}',
+    };
+    const legacy = podRunning(
+      'web:{{ semverCompare "<1.21-0" .Capabilities.KubeVersion.Version | ternary "old" "new" }}',
+    );
+
+    await plan({ ...ROUTES.chart(files), 'helm-path': join(root, 'helm') });
+    const run = await plan({ ...ROUTES.chart(chartOf(legacy)), 'helm-path': helm, 'helm-args': '--set a=1' });
+
+    expect(readFileSync(join(root, 'helm.calls'), 'utf8')).toBe('template\n');
+    expect([imagesFor(run), run.warnings]).toEqual([['web:new'], []]);
+  },
+);
+
+test('a chart that refuses an upgrade is planned as an install, and --is-upgrade settles which it is', async () => {
+  const refusing = `${podRunning('web:1')}{{ if .Release.IsUpgrade }}{{ fail "give the password" }}{{ end }}`;
+
+  expect(imagesFor(await plan(ROUTES.chart(chartOf(refusing))))).toEqual(['web:1']);
+  expect(imagesFor(await plan({ ...ROUTES.chart(chartOf(BY_STEP)), 'helm-args': '--is-upgrade' }))).toEqual([
+    'migrate:1',
+    'web:1',
+  ]);
+});
+
+test('to Argo CD, every sync is a first install', async () => {
+  const root = repository({
+    ...chartOf(BY_STEP),
+    'all.yaml': application('a', { source: { repoURL: REPO, path: 'chart' } }),
+  });
+
+  expect(imagesFor(await plan({ manifests: join(root, 'all.yaml'), source: `${REPO}=${root}` }))).toEqual([
+    'seed:1',
+    'web:1',
+  ]);
+});
+
+fluxTest("Flux's post-renderers apply to an upgrade too", async () => {
+  const postRenderers = [{ kustomize: { images: [{ name: 'migrate', newTag: '2' }] } }];
+  const root = repository({ ...chartOf(BY_STEP), 'all.yaml': release('r', { postRenderers }) });
+
+  expect(imagesFor(await plan({ manifests: join(root, 'all.yaml') }))).toEqual(['migrate:2', 'seed:1', 'web:1']);
+});
+
+fluxTest.for([
+  ["another chart's templates", { ...chartOf(CRD, 'other') }, release('other', {}, { chart: './other' })],
+  [
+    "another chart's crds",
+    { ...chartOf('', 'other'), 'other/crds/a.yaml': CRD },
+    release('other', {}, { chart: './other' }),
+  ],
+  ['a Kustomization', { 'crds/a.yaml': CRD }, kustomization('crds', './crds')],
+  ["the chart's own crds", { 'chart/crds/a.yaml': CRD }, []],
+])('an API is known from %s', async ([, files, object]) => {
+  const root = repository({ ...chartOf(NEEDS_API), ...files, 'all.yaml': [release('edge'), object].flat() });
+
+  expect(imagesFor(await plan({ manifests: join(root, 'all.yaml') }))).toEqual(['edge:1']);
+});
+
+test("helm-args reaches a k3s HelmChart among the manifests, and chart's values do not reach one that it installs", async () => {
+  const chartContent = readFileSync(packed(chartOf(podRunning('inner:{{ .Values.tag | default "own" }}'))), 'base64');
+  const given = { 'helm-args': '--set tag=given' };
+
+  expect(imagesFor(await plan({ manifests: file(k3sChart({ chartContent })), ...given }))).toEqual(['inner:given']);
+  expect(imagesFor(await plan({ ...ROUTES.chart(chartOf(k3sChart({ chartContent }))), ...given }))).toEqual([
+    'inner:own',
+  ]);
+});
