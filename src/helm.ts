@@ -10,7 +10,7 @@ import { MODE_TABLE } from './modes/index.ts';
 import type { Reporter } from './report/reporter.ts';
 import { terminalReporter } from './report/terminal.ts';
 import { problemLines } from './report/text.ts';
-import { beforeHelm } from './run/before-helm.ts';
+import { type BeforeHelm, beforeHelm } from './run/before-helm.ts';
 
 /** Also keeps what went wrong, to be said again where standard error is not shown. */
 function keepingTroubles(reporter: Reporter, troubles: (readonly string[])[]): Reporter {
@@ -40,11 +40,15 @@ async function main(argv: readonly string[]): Promise<number> {
         'nothing is pulled, as the release cannot be told from these arguments; write flags as --name=value',
       ]);
     }
-    const code = deploy
+    const { exitCode, afterHelm }: BeforeHelm = deploy
       ? await beforeHelm(MODE_TABLE, deploy, helm, streams, reporter).finally(() => streams.tempDir.remove())
-      : 0;
-    if (deploy && code === 0) repeatForHelmfile(deploy, troubles);
-    return code || (await execHelm(helm, streams.helmArguments(), streams.descriptors));
+      : { exitCode: 0 };
+    if (exitCode !== 0) return exitCode;
+    if (deploy) repeatForHelmfile(deploy, troubles);
+    const code = await execHelm(helm, streams.helmArguments(), streams.descriptors);
+    // A download may be why Helm's wait failed. After a signal, nobody is waiting to hear.
+    if (code < 128) await afterHelm?.();
+    return code;
   } catch (error) {
     reporter.error(
       (error instanceof Failure ? error.problems.flatMap(problemLines) : [messageOf(error)]).map(sanitize),

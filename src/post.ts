@@ -1,9 +1,8 @@
 // The action's post step, which cleans up after a main step that could not, and tells what the pull did for the deploy.
-import { getState } from '@actions/core';
 import { messageOf } from './errors.ts';
 import { readSettings } from './options/settings.ts';
 import { readInputs } from './options/variables.ts';
-import { actionsReporter, loadRunRefs } from './report/actions.ts';
+import { actionsReporter, loadRunRefs, pullFile } from './report/actions.ts';
 import { RunLogger } from './report/logger.ts';
 import { cleanUpInPostStep } from './run/clean-up.ts';
 import { connectionOptionsOf } from './run/stage-options.ts';
@@ -16,7 +15,7 @@ async function post(): Promise<void> {
     const settings = () => readSettings(readInputs(process.env).given);
     for (const runRef of runRefs) await cleanUpInPostStep(settings(), runRef, log);
     if (runRefs.length === 0) log.info('Nothing is left to clean up');
-    if (getState('pull')) {
+    if (pullFile.load()) {
       const { reportSavedPull } = await import('./downloads/post-step.ts');
       await reportSavedPull(connectionOptionsOf(settings()), log);
     }

@@ -7,6 +7,7 @@ import { runLab } from '../../scripts/lib/lab.js';
 import {
   cluster,
   createHub,
+  deployment,
   expectNothingLeft,
   expectStored,
   FIXTURE_CHART,
@@ -14,6 +15,7 @@ import {
   lab,
   nameAndTag,
   ROOT,
+  RUNNABLE,
   test,
 } from './harness/index.js';
 
@@ -167,6 +169,17 @@ test.for([3, 4])(
     });
   },
 );
+
+test('after Helm it tells whether the containers found their images', async ({ scene }) => {
+  const chart = templatesChart(scene, []);
+  const app = deployment({ images: [await scene.image(RUNNABLE)], nodes: [scene.node] });
+  writeFileSync(join(chart, 'templates/app.yaml'), dump(app));
+
+  const done = await shell(scene)(`helm install app ${chart} -n $NS --wait`);
+
+  expect([done.code, done.stderr]).toEqual([0, expect.stringContaining('1 container started, 1 found the image')]);
+  expect(done.stdout).not.toContain('Since the pull');
+});
 
 test.skipIf(!isInstalled('helmfile'))('warnings are seen under helmfile', async ({ scene }) => {
   const values = [{ app: await scene.image() }];

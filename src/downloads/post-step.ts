@@ -3,9 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import * as core from '@actions/core';
 import type { ConnectionOptions } from '../cluster/connect.ts';
-import { messageOf } from '../errors.ts';
+import { appendSummary, pullFile } from '../report/actions.ts';
 import { escapeHtml, list } from '../report/html.ts';
 import type { RunLogger } from '../report/logger.ts';
 import type { Report } from '../report/report.ts';
@@ -17,21 +16,18 @@ export function savePull(report: Report): void {
   const path = join(process.env.RUNNER_TEMP || tmpdir(), `kube-prepull-${randomUUID()}.state`);
   try {
     writeFileSync(path, JSON.stringify(finishedPull(report, Date.now())));
-    core.saveState('pull', path);
-  } catch (error) {
-    core.info(`The post step will not look at the deploy: ${messageOf(error)}`);
+    pullFile.save(path);
+  } catch {
+    // The pull has succeeded, and only the post step's line is lost.
   }
 }
 
 export async function reportSavedPull(connection: ConnectionOptions, log: RunLogger): Promise<void> {
-  const path = core.getState('pull');
+  const path = pullFile.load();
   if (!existsSync(path)) return;
   const pull: FinishedPull = JSON.parse(readFileSync(path, 'utf8'));
   rmSync(path);
   const { line, downloads } = await reportDeploy(pull, connection, log);
   const details = downloads.length > 0 ? list(downloads.map(log.redact), downloads.length) : '';
-  await core.summary
-    .addRaw(`<p><b>kube-prepull</b> · ${escapeHtml(log.redact(line))}</p>${details}\n`)
-    .write()
-    .catch(() => core.debug('There is no job summary to write to.'));
+  await appendSummary(`<p><b>kube-prepull</b> · ${escapeHtml(log.redact(line))}</p>${details}\n`);
 }

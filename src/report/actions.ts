@@ -50,11 +50,18 @@ export function loadRunRefs(): RunRef[] {
   return (tryParseJson(core.getState('runs')) as RunRef[] | undefined) ?? [];
 }
 
+/** The file in which the main step leaves what it pulled, for the post step. Empty if there is none. */
+export const pullFile = { save: (path: string) => core.saveState('pull', path), load: () => core.getState('pull') };
+
 export async function publishOutputs(report: Report, path: string): Promise<void> {
   for (const [name, output] of Object.entries(OUTPUTS)) core.setOutput(name, output.of(report, path));
+  await appendSummary(jobSummary(report));
+}
+
+export async function appendSummary(html: string): Promise<void> {
   // Outside a runner there is no summary file, and `write` throws.
   await core.summary
-    .addRaw(jobSummary(report))
+    .addRaw(html)
     .write()
     .catch(() => core.debug('There is no job summary to write to.'));
 }

@@ -1,5 +1,6 @@
 // The run that the Helm stand-in makes before it hands over to Helm.
 
+import { finishedPull } from '../downloads/explain.ts';
 import { badInput } from '../errors.ts';
 import { flagWords, type HelmFlag } from '../helm/flags.ts';
 import { runHelm } from '../helm/run.ts';
@@ -18,9 +19,11 @@ import { readSettings } from '../options/settings.ts';
 import type { Settings } from '../options/table.ts';
 import { readVariables } from '../options/variables.ts';
 import { DEFAULT_CONFIG_MAP } from '../record/location.ts';
+import { RunLogger } from '../report/logger.ts';
 import type { Reporter } from '../report/reporter.ts';
 import { execute } from './execute.ts';
 import type { ModeTable, Run } from './run.ts';
+import { connectionOptionsOf } from './stage-options.ts';
 
 /** The flags that make `helm template` start from the installed release, as an upgrade does. */
 async function installedFlags(
@@ -66,20 +69,28 @@ async function rollbackSettings(
   return { chart, 'chart-repo': undefined, 'chart-version': undefined, values: [], 'helm-args': [] };
 }
 
-/** Runs our mode for exactly what a Helm call will deploy. With the exit code 0, Helm is to run. */
+export interface BeforeHelm {
+  /** With 0, Helm is to run. */
+  readonly exitCode: number;
+  /** After a pull, tells what it did for the deploy. */
+  readonly afterHelm?: (() => Promise<void>) | undefined;
+}
+
+/** Runs our mode for exactly what a Helm call will deploy. */
 export async function beforeHelm(
   modes: ModeTable,
   deploy: HelmDeploy,
   helm: string,
   streams: StreamCopies,
   reporter: Reporter,
-): Promise<number> {
+): Promise<BeforeHelm> {
   const { given, mistake } = readVariables(process.env);
   for (const [name, value] of Object.entries(deployOptions(deploy, process.env))) if (value) given.set(name, [value]);
   // A hub's ConfigMap is marked with its release's name, which Helm has yet to make up.
   if (!deploy.release) given.set('configmap', [DEFAULT_CONFIG_MAP]);
   let settings: Settings | undefined;
-  const { exitCode } = await execute(modes, {
+  const overrides = kubeconfigOverrides(deploy, process.env);
+  const { exitCode, report } = await execute(modes, {
     settings: () => readSettings(given, mistake),
     async complete(run) {
       settings = run.settings;
@@ -91,13 +102,21 @@ export async function beforeHelm(
     },
     reportPath: given.get('report')?.[0],
     reporter,
-    entry: { overrides: kubeconfigOverrides(deploy, process.env), allowsNoImages: true, followsLinks: true },
+    entry: { overrides, allowsNoImages: true, followsLinks: true },
   });
   if (streams.isInputLost) {
     reporter.error(['Helm is not run, as what a pipe held for it could not be kept']);
-    return exitCode || 1;
+    return { exitCode: exitCode || 1 };
   }
   // A chart that we cannot read is bad input to us, but may be none to Helm.
   const isForgiven = exitCode === 2 && settings?.['fail-on-error'] === false;
-  return isForgiven ? 0 : exitCode;
+  if (report.result !== 'pulled' || !settings) return { exitCode: isForgiven ? 0 : exitCode };
+  const [pull, connection] = [finishedPull(report, Date.now()), connectionOptionsOf(settings, overrides)];
+  const afterHelm = async () => {
+    const { reportDeploy } = await import('../downloads/after-deploy.ts');
+    const log = new RunLogger(reporter);
+    await reportDeploy(pull, connection, log);
+    log.close();
+  };
+  return { exitCode, afterHelm };
 }
