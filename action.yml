@@ -142,8 +142,12 @@ inputs:
     description: 'When a group matches no node: warn or fail. Default: warn.'
   disk-check:
     description: >-
-      Before a large pull, measure the room on each node's disk, and download nothing if it will not fit. Default:
-      true.
+      Have each node measure the room on its disk first, and download nothing there if the images will not fit.
+      Default: true.
+  hold:
+    description: >-
+      How long finished pods keep the new images from the kubelets' garbage collection; 0 for not at all. auto: 6m
+      on nodes whose disk is over 80% full, or that are seen to have imageMaximumGCAge. Default: auto.
   fail-on-error:
     description: 'If false, a failed pull is a warning. Bad input still fails. Default: true.'
   report:

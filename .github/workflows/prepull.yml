@@ -154,7 +154,10 @@ on:
         description: "When a group matches no node: warn or fail. Default: warn."
         type: string
       disk-check:
-        description: "Before a large pull, measure the room on each node's disk, and download nothing if it will not fit. Default: true."
+        description: "Have each node measure the room on its disk first, and download nothing there if the images will not fit. Default: true."
+        type: string
+      hold:
+        description: "How long finished pods keep the new images from the kubelets' garbage collection; 0 for not at all. auto: 6m on nodes whose disk is over 80% full, or that are seen to have imageMaximumGCAge. Default: auto."
         type: string
       fail-on-error:
         description: "If false, a failed pull is a warning. Bad input still fails. Default: true."
@@ -363,6 +366,7 @@ jobs:
           max-parallel-nodes: ${{ inputs.max-parallel-nodes }}
           on-no-nodes: ${{ inputs.on-no-nodes }}
           disk-check: ${{ inputs.disk-check }}
+          hold: ${{ inputs.hold }}
           fail-on-error: ${{ inputs.fail-on-error }}
           report: ${{ inputs.report }}
           base: ${{ inputs.base }}

@@ -24,7 +24,7 @@ const runningContainers = async (scene, image) =>
     .filter((container) => container.image === image && container.state.running);
 
 async function install(scene, options) {
-  const run = await scene.cli({ mode: 'continuous', ...options });
+  const run = await scene.cli({ mode: 'continuous', id: 'default', ...options });
   expect({ code: run.code, result: run.report.result }).toEqual({ code: 0, result: 'installed' });
   return run;
 }
@@ -35,12 +35,12 @@ test('an update that fails or is killed leaves the working puller, and the next 
   await install(scene, good.options);
   const before = await pullers(scene);
 
-  const failed = await scene.cli({ ...good.options, mode: 'continuous', images: scene.reference() });
+  const failed = await scene.cli({ ...good.options, mode: 'continuous', id: 'default', images: scene.reference() });
   expect(failed.report.problems).toMatchObject([{ cause: 'image-not-found' }]);
   await eventually(async () => expect(await pullers(scene)).toEqual(before));
 
   registry.hold();
-  const killed = scene.startCli({ ...next.options, mode: 'continuous', 'disk-check': false });
+  const killed = scene.startCli({ ...next.options, mode: 'continuous', id: 'default', 'disk-check': false });
   await registry.holding(scene.node);
   killed.kill('SIGKILL');
   registry.release();
@@ -86,7 +86,7 @@ test('a missing tag does not replace the puller of a pool that is at zero', asyn
   await install(scene, { ...options, images: await scene.image({ registry: address }) });
   const before = await pullers(scene);
 
-  const failed = await scene.cli({ ...options, mode: 'continuous', images: scene.reference(address) });
+  const failed = await scene.cli({ ...options, mode: 'continuous', id: 'default', images: scene.reference(address) });
 
   expect(failed.report.problems).toMatchObject([{ cause: 'image-not-found' }]);
   expect(await pullers(scene)).toEqual(before);
@@ -97,7 +97,7 @@ test('with no room for a trial, a failed update is undone', async ({ scene }) =>
   await install(scene, good.options);
   await addQuota(scene, { pods: '1' });
 
-  const failed = await scene.cli({ ...good.options, mode: 'continuous', images: scene.reference() });
+  const failed = await scene.cli({ ...good.options, mode: 'continuous', id: 'default', images: scene.reference() });
 
   expect(failed.report.problems).toMatchObject([{ cause: 'image-not-found' }]);
   await eventually(async () => expect(await runningContainers(scene, good.images[0])).toHaveLength(1), 60);

@@ -43,7 +43,7 @@ test('is idempotent, updates in place, drops groups that are gone, and warms a n
   await late.start();
   await eventually(() => expectStored({ images: [first], nodes: [late.name] }));
 
-  await install(scene, options(pod(second, pool)));
+  await install(scene, { ...options(pod(second, pool)), id: 'default' });
   await expectStored({ images: [second], nodes: [late.name] });
   expect(await identities(scene, 'daemonsets')).toEqual([[expect.toBeOneOf(daemonSets.map(([uid]) => uid)), 2]]);
   expect(await scene.record()).toBeUndefined();

@@ -60,5 +60,9 @@ test('a label is not used if it also marks GPUs that are offered under another n
 test('groups with one placement get pullers of different names', () => {
   const groups = [['a', 'b'], ['c']].map((refs) => ({ placement: ANYWHERE, images: refs.map((ref) => ({ ref })) }));
 
-  expect(continuousPullers({ groups }, 'shop', 2).map(({ name }) => name.split('-').at(-1))).toEqual(['0', '1', '2']);
+  expect(continuousPullers({ groups }, 'shop', 2, []).map(({ name }) => name.split('-').at(-1))).toEqual([
+    '0',
+    '1',
+    '2',
+  ]);
 });

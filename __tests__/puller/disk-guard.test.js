@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { diskReportOf, guardContainer, NO_NEED, requiredBytes } from '../../src/puller/disk-guard.ts';
+import { diskReportOf, guardContainer, requiredBytes } from '../../src/puller/disk-guard.ts';
 import { folder } from '../support.js';
 
 const [MIB, GIB, GB] = [2 ** 20, 2 ** 30, 1e9];
@@ -80,8 +80,8 @@ test.for([
 test("a node that is named has its own need, and no other node's", () => {
   const full = { ...GKE, free: 0, need: known(GB) };
 
-  expect(guard({ ...full, byNode: [['b', NO_NEED]] }).isHeld).toBe(false);
-  expect(guard({ ...full, byNode: [['ab', NO_NEED]] }).isHeld).toBe(true);
+  expect(guard({ ...full, byNode: [['b', known(0)]] }).isHeld).toBe(false);
+  expect(guard({ ...full, byNode: [['ab', known(0)]] }).isHeld).toBe(true);
 });
 
 test('a helper that cannot measure holds nothing back', () => {

@@ -107,11 +107,3 @@ test("where the cluster assigns users, neither our user nor the chart's is asked
   expect(usersWith({})).toEqual(Array(2).fill([undefined, undefined, true]));
   expect(usersWith({ container: { securityContext: { runAsUser: 7 } } })).toEqual(Array(2).fill([7, undefined, true]));
 });
-
-test('a probe can neither download nor start an image', () => {
-  const { initContainers, containers } = templateWith({ isProbe: true }).spec;
-
-  expect([...initContainers, ...containers].filter(({ image }) => image !== 'h:1')).toMatchObject([
-    { image: 'a:1', imagePullPolicy: 'Never', volumeMounts: [{ subPathExpr: expect.stringContaining('ONLY_CHECKS') }] },
-  ]);
-});

@@ -15,6 +15,7 @@ import type {
   V1ResourceSlice,
   V1RuntimeClass,
   V1Secret,
+  V1SelfSubjectAccessReview,
   V1ServiceAccount,
 } from '@kubernetes/client-node';
 
@@ -42,6 +43,7 @@ export interface ObjectTypes {
   resourceslices: V1ResourceSlice;
   runtimeclasses: V1RuntimeClass;
   secrets: V1Secret;
+  selfsubjectaccessreviews: V1SelfSubjectAccessReview;
   serviceaccounts: V1ServiceAccount;
 }
 
@@ -66,6 +68,11 @@ export const RESOURCES: Record<
   resourceslices: { apiVersion: 'resource.k8s.io/v1', kind: 'ResourceSlice', isClusterScoped: true },
   runtimeclasses: { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', isClusterScoped: true },
   secrets: { apiVersion: 'v1', kind: 'Secret' },
+  selfsubjectaccessreviews: {
+    apiVersion: 'authorization.k8s.io/v1',
+    kind: 'SelfSubjectAccessReview',
+    isClusterScoped: true,
+  },
   serviceaccounts: { apiVersion: 'v1', kind: 'ServiceAccount' },
 };
 

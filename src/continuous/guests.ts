@@ -1,7 +1,9 @@
 // Finds the other namespaces in which an id has pullers, whether or not today's sources name them.
 
+import pMap from 'p-map';
 import { CLUSTER_SCOPE, type Cluster, type ClusterReader } from '../cluster/cluster.ts';
 import { ignoreForbidden, isForbidden } from '../cluster/errors.ts';
+import type { ObjectTypes } from '../cluster/resources.ts';
 import { unique } from '../collections.ts';
 import { guestId } from '../puller/names.ts';
 import { deletePullers, listPullers, type PullerOwner } from '../reconciler/owned-pullers.ts';
@@ -28,20 +30,24 @@ export async function findGuests(
     .map((namespace) => ({ namespace, id }));
 }
 
-/** Deletes the id's pullers in every namespace but those that are `used`. */
-export async function deleteUnusedPullers(
-  run: Run,
-  cluster: Cluster,
-  target: Target,
-  used: readonly string[],
-): Promise<void> {
-  const guests = await findGuests(
-    run,
-    cluster,
-    target,
-    target.guests.map(({ namespace }) => namespace),
-  );
-  for (const owner of [target, ...guests].filter(({ namespace }) => !used.includes(namespace))) {
+export interface Installed {
+  readonly owner: PullerOwner;
+  readonly daemonSets: readonly ObjectTypes['daemonsets'][];
+}
+
+/** The id's pullers in each namespace that has any. */
+export async function findInstalled(run: Run, cluster: ClusterReader, target: Target): Promise<Installed[]> {
+  const known = target.guests.map(({ namespace }) => namespace);
+  const owners = [target, ...(await findGuests(run, cluster, target, known))];
+  const read = async (owner: PullerOwner) => {
+    const daemonSets = await listPullers(run, cluster, owner).catch(ignoreForbidden);
+    return daemonSets?.length ? [{ owner, daemonSets }] : [];
+  };
+  return (await pMap(owners, read, { concurrency: 8 })).flat();
+}
+
+export async function deleteUnusedPullers(run: Run, cluster: Cluster, unused: readonly Installed[]): Promise<void> {
+  for (const { owner } of unused) {
     await deletePullers(run, cluster, owner).catch((error) => {
       if (!isForbidden(error)) throw error;
       run.log.warn(`${error.message}, so a puller that is no longer needed may stay there`);

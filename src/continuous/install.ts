@@ -1,17 +1,20 @@
 // The install step of mode continuous: a trial, the update, the wait, and the way back.
 
 import { randomUUID } from 'node:crypto';
+import pMap from 'p-map';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { NodeInfo } from '../cluster/nodes.ts';
 import { metadataName, type ObjectTypes } from '../cluster/resources.ts';
+import { unique } from '../collections.ts';
 import type { RunContext } from '../context.ts';
-import { checkPressure } from '../disk/check-pressure.ts';
-import { checkRoom } from '../disk/check-space.ts';
+import { surveyDisks, withDiskCheck } from '../disk/check.ts';
 import { messageOf, TRAITS } from '../errors.ts';
 import { describeNodes } from '../plan/placement.ts';
-import type { Group } from '../plan/plan.ts';
-import { checkNamespaceLasts } from '../pull/deleted-namespace.ts';
+import { checkNamespaceLasts, explainByDeletion } from '../pull/deleted-namespace.ts';
+import { splitByNamespace } from '../pull/each-namespace.ts';
 import { checkGroupsHaveNodes } from '../pull/outcome.ts';
+import { checkPlatforms, checkUntried } from '../pull/platforms.ts';
+import { readPriority } from '../pull/preemption.ts';
 import {
   continuousDaemonSet,
   continuousLabels,
@@ -20,26 +23,31 @@ import {
   isLeftOver,
   type PinnedPuller,
   pinTermsOf,
+  revisionOf,
 } from '../puller/continuous.ts';
+import { type PullerDependencies, withSafeguards } from '../puller/dependencies.ts';
+import { type GuardFor, guardOf } from '../puller/disk-guard.ts';
 import { CONTINUOUS_RUN, namePrefix, REVISION_LABEL, toLabelSelector } from '../puller/names.ts';
 import { pinToResources } from '../puller/pin.ts';
 import type { Puller } from '../puller/pullers.ts';
 import { resolveDependencies } from '../reconciler/dependencies.ts';
-import { deleteWithSecrets, listPullers } from '../reconciler/owned-pullers.ts';
+import { deleteWithSecrets, listPullers, type PullerOwner } from '../reconciler/owned-pullers.ts';
 import { withGrace } from '../run/clean-up.ts';
 import type { Run } from '../run/run.ts';
 import { dependencyOptionsOf, waitOptionsOf } from '../run/stage-options.ts';
 import { type PullOutcome, waitForPull } from '../status/wait.ts';
 import type { PlannedTarget } from '../target/plan-target.ts';
-import { tryUpdate, withTrialResults } from './trial.ts';
+import { triedImageMatcher, tryUpdate, withTrialResults } from './trial.ts';
 import { applyUpdate, type ContinuousUpdate, finishUpdate, revertUpdate } from './update.ts';
+
+type DaemonSet = ObjectTypes['daemonsets'];
 
 /** Leaves out each puller for resources that no node is known to offer. */
 function pinPullers(
   { log }: RunContext,
   pullers: readonly Puller[],
   nodes: readonly NodeInfo[] | undefined,
-  existing: readonly ObjectTypes['daemonsets'][],
+  existing: readonly DaemonSet[],
 ): PinnedPuller[] {
   if (!nodes) return pullers.map((puller) => ({ puller, pinTerms: [] }));
   const lastTerms = new Map(existing.map((daemonSet) => [metadataName(daemonSet), pinTermsOf(daemonSet)]));
@@ -55,19 +63,62 @@ function pinPullers(
   });
 }
 
-function waitForUpdate(
+/** One namespace's share of an update. */
+interface Part {
+  readonly target: PlannedTarget;
+  readonly owner: PullerOwner;
+  readonly before: readonly DaemonSet[];
+  readonly pinned: readonly PinnedPuller[];
+}
+
+async function readPart(
   run: Run,
   cluster: Cluster,
   target: PlannedTarget,
-  pullers: readonly Puller[],
-  { owner, after }: ContinuousUpdate,
+  nodes: readonly NodeInfo[] | undefined,
+): Promise<Part> {
+  const { plan, namespace, needs } = target;
+  const owner = { namespace, id: target.location.id };
+  const found = await listPullers(run, cluster, owner);
+  const before = found.filter(isContinuous);
+  // These pods stay for ever, so more than one is only by choice.
+  const podsPerNode = run.settings['pods-per-node'] === 'auto' ? 1 : run.settings['pods-per-node'];
+  const pinned = pinPullers(run, continuousPullers(plan, owner.id, podsPerNode, needs), nodes, before);
+  const unserved = plan.groups.filter((group) => !pinned.some(({ puller }) => puller.group === group));
+  checkGroupsHaveNodes(run, new Map(unserved.map((group) => [group, []])), nodes);
+  // What a run that was killed has left.
+  await deleteWithSecrets(run, cluster, owner, found.filter(isLeftOver));
+  return { target, owner, before, pinned };
+}
+
+/** A guard's figures follow what the nodes hold. If nothing else has changed, the old ones stay, and so do the pods. */
+function unlessOnlyGuardDiffers(
+  build: (dependencies: PullerDependencies) => DaemonSet,
+  dependencies: PullerDependencies,
+  existing: readonly DaemonSet[],
+): DaemonSet {
+  const fresh = build(dependencies);
+  const old = existing.find((one) => metadataName(one) === metadataName(fresh));
+  const [was, now] = [old && guardOf(old), guardOf(fresh)];
+  if (!old || !was || !now || (was.need.hasUnknown && !now.need.hasUnknown)) return fresh;
+  const kept = build({ ...dependencies, guardFor: () => was });
+  return revisionOf(kept) === revisionOf(old) ? kept : fresh;
+}
+
+function waitForUpdates(
+  run: Run,
+  cluster: Cluster,
+  target: PlannedTarget,
+  updates: readonly (Part & ContinuousUpdate)[],
 ): Promise<PullOutcome> {
-  const selector = toLabelSelector(continuousLabels(owner.id));
-  const revisions = after.map(({ spec }) => spec?.template.metadata?.labels?.[REVISION_LABEL]);
-  const podSelector = `${selector},${REVISION_LABEL} in (${revisions.join(',')})`;
+  const scopes = updates.map(({ owner, pinned, after }) => {
+    const daemonSetSelector = toLabelSelector(continuousLabels(owner.id));
+    const podSelector = `${daemonSetSelector},${REVISION_LABEL} in (${after.map(revisionOf).join(',')})`;
+    return { namespace: owner.namespace, pullers: pinned.map(({ puller }) => puller), daemonSetSelector, podSelector };
+  });
   return waitForPull(run, cluster, {
-    groups: target.plan.groups.filter((group) => pullers.some((puller) => puller.group === group)),
-    scopes: [{ namespace: owner.namespace, pullers, daemonSetSelector: selector, podSelector }],
+    groups: unique(scopes.flatMap(({ pullers }) => pullers.map(({ group }) => group))),
+    scopes,
     options: waitOptionsOf(run.settings, target, false),
     verifyDigest: (image, digest) => target.resolver.matchingArchitectures(run, image, digest),
     isAbsent: (ctx, image) => target.resolver.isAbsent(ctx, image),
@@ -75,80 +126,85 @@ function waitForUpdate(
   });
 }
 
-/** `outcome` is undefined if the update could not be applied. A first puller that fails stays, and keeps trying. */
-function shouldRevert({ before }: ContinuousUpdate, outcome: PullOutcome | undefined): boolean {
-  if (!outcome) return true;
-  const undo = outcome.problems.map(({ cause }) => TRAITS[cause].undo);
-  return !undo.includes('never') && undo.some((when) => before.length > 0 || when === 'always');
-}
-
-async function endUpdate(run: Run, cluster: Cluster, update: ContinuousUpdate, outcome: PullOutcome | undefined) {
-  const isReverted = shouldRevert(update, outcome);
+/** Ends all namespaces' updates in the same way. `outcome` is undefined if one could not be applied. */
+async function endUpdates(
+  run: Run,
+  cluster: Cluster,
+  updates: readonly ContinuousUpdate[],
+  outcome: PullOutcome | undefined,
+) {
+  const hadPullers = updates.some(({ before }) => before.length > 0);
+  const undo = outcome?.problems.map(({ cause }) => TRAITS[cause].undo) ?? ['always'];
+  // A first puller that fails stays, and keeps trying.
+  const isReverted = !undo.includes('never') && undo.some((when) => hadPullers || when === 'always');
   try {
-    await withGrace(run, run.settings['api-wait'], (ctx) =>
-      (isReverted ? revertUpdate : finishUpdate)(ctx, cluster, update),
-    );
-    if (isReverted && update.before.length > 0) run.log.info('The continuous pullers are as they were before this run');
+    await withGrace(run, run.settings['api-wait'], async (ctx) => {
+      const end = isReverted ? revertUpdate : finishUpdate;
+      await pMap(updates, (update) => end(ctx, cluster, update), { concurrency: 8, stopOnError: false });
+    });
+    if (isReverted && hadPullers) run.log.info('The continuous pullers are as they were before this run');
   } catch (error) {
     // Where the first write was refused, so is this one, and nothing has changed.
-    if (outcome)
+    if (outcome || updates.length > 1)
       run.log.warn(`could not ${isReverted ? 'undo' : 'finish'} the update (${messageOf(error)}); run again`);
   }
 }
 
-/** Makes one namespace's continuous pullers those of its plan. `nodes` is undefined if they cannot be read. */
+/** Makes the continuous pullers those of the plan, in all of its namespaces or in none. */
 export async function installPullers(
   run: Run,
   cluster: Cluster,
-  target: PlannedTarget,
+  whole: PlannedTarget,
   nodes: readonly NodeInfo[] | undefined,
-): Promise<{ outcome: PullOutcome; count: number }> {
+): Promise<{ outcome: PullOutcome; counts: Map<string, number> }> {
   const { settings, log } = run;
-  const { plan, namespace } = target;
-  const owner = { namespace, id: target.location.id };
-  const found = await listPullers(run, cluster, owner);
-  const before = found.filter(isContinuous);
-  // These pods stay for ever, so more than one is only by choice.
-  const podsPerNode = settings['pods-per-node'] === 'auto' ? 1 : settings['pods-per-node'];
-  const pinned = pinPullers(run, continuousPullers(plan, owner.id, podsPerNode), nodes, before);
-  const pullers = pinned.map(({ puller }) => puller);
-  const hasPuller = (group: Group) => pullers.some((puller) => puller.group === group);
-  checkGroupsHaveNodes(
-    run,
-    new Map(plan.groups.filter((group) => !hasPuller(group)).map((group) => [group, []])),
-    nodes,
-  );
-
-  // What a run that was killed has left.
-  await deleteWithSecrets(run, cluster, owner, found.filter(isLeftOver));
-  const trial = before.length > 0 ? await tryUpdate(run, cluster, target, before) : undefined;
+  const parts = await pMap(splitByNamespace(whole), (part) => readPart(run, cluster, part, nodes), { concurrency: 8 });
+  const counts = new Map(parts.map(({ owner, pinned }) => [owner.namespace, pinned.length]));
+  const existing = parts.flatMap(({ before }) => before);
+  const trial = existing.length > 0 ? await tryUpdate(run, cluster, whole, existing) : undefined;
   if (trial?.kind === 'failed') {
     log.info('The continuous pullers stay as they were');
-    return { outcome: trial.outcome, count: before.length };
+    return { outcome: trial.outcome, counts };
   }
 
   log.phase('Install');
-  const dependencyOptions = dependencyOptionsOf(settings, target, namePrefix(owner.id, CONTINUOUS_RUN));
-  const dependencies = await resolveDependencies(run, cluster, pullers, dependencyOptions);
+  const matchListedImages = trial?.kind === 'passed' ? triedImageMatcher(whole.plan, trial.outcome) : undefined;
+  const survey = await surveyDisks(run, cluster, whole, { recorded: new Set(), matchListedImages });
+  await checkPlatforms(run, whole, nodes ?? []);
+  const { harmlessClass } = await readPriority(run, cluster, whole);
   // A tag whose digest we do not know may have moved, and an old pod would go on holding the old image.
   const needsNewPods = ({ images }: Puller) =>
     trial?.kind === 'no-room' || images.some(({ mayBeStale, digest }) => mayBeStale && !digest);
-  const after = pinned.map((one) =>
-    continuousDaemonSet(owner.id, one, dependencies, needsNewPods(one.puller) ? randomUUID() : undefined),
-  );
-  // After a trial that passed there is nothing left to download.
-  const room = trial?.kind === 'passed' ? undefined : await checkRoom(run, cluster, target);
-  const update = { owner, before, after };
+
+  const updates = new Map<Part, Part & ContinuousUpdate>();
+  const apply = async (part: Part, guardFor: GuardFor | undefined, isRetry: boolean) => {
+    const { target, owner, pinned, before } = part;
+    const options = dependencyOptionsOf(settings, target, namePrefix(owner.id, CONTINUOUS_RUN));
+    const found = await resolveDependencies(
+      run,
+      cluster,
+      pinned.map(({ puller }) => puller),
+      options,
+    );
+    const dependencies = withSafeguards(found, { guardFor, harmlessClass });
+    const after = pinned.map((one) => {
+      const token = needsNewPods(one.puller) ? randomUUID() : undefined;
+      const build = (own: PullerDependencies) => continuousDaemonSet(owner.id, one, own, token);
+      return unlessOnlyGuardDiffers(build, dependencies, isRetry ? [] : before);
+    });
+    updates.set(part, { ...part, after });
+    await applyUpdate(run, cluster, { ...part, after }, dependencies);
+  };
   let outcome: PullOutcome | undefined;
   try {
-    await applyUpdate(run, cluster, update, dependencies);
-    outcome = await waitForUpdate(run, cluster, target, pullers, update);
-    if (room) outcome = await checkPressure(run, room, outcome);
+    let result = await withDiskCheck(run, cluster, whole, survey, { stays: true }, async (guardFor, isRetry) => {
+      for (const part of parts) await apply(part, guardFor, isRetry);
+      return waitForUpdates(run, cluster, whole, [...updates.values()]);
+    });
+    for (const { owner } of parts) result = await explainByDeletion(run, cluster, owner.namespace, result);
+    outcome = await checkUntried(run, whole, result);
   } finally {
-    await endUpdate(run, cluster, update, outcome);
+    await endUpdates(run, cluster, [...updates.values()], outcome);
   }
-  return {
-    outcome: trial?.kind === 'passed' ? withTrialResults(outcome, trial.outcome) : outcome,
-    count: after.length,
-  };
+  return { outcome: trial?.kind === 'passed' ? withTrialResults(outcome, trial.outcome) : outcome, counts };
 }

@@ -1,8 +1,11 @@
 // The trial of mode continuous: temporary pullers show the images, while the continuous ones stay as they are.
 
 import type { Cluster } from '../cluster/cluster.ts';
+import type { ListedImageMatcher } from '../cluster/nodes.ts';
 import type { ObjectTypes } from '../cluster/resources.ts';
 import type { Problem } from '../errors.ts';
+import type { Plan } from '../plan/plan.ts';
+import { checkUntried } from '../pull/platforms.ts';
 import { pullImages } from '../pull/pull-images.ts';
 import { holdsImage } from '../puller/continuous.ts';
 import type { Run } from '../run/run.ts';
@@ -30,13 +33,11 @@ export async function tryUpdate(
   const outcome = await pullImages(run, cluster, target, { knownImages, isTrial: true });
   const { problems, reasons } = outcome;
   if (!problems.every(isForLackOfRoom)) return { kind: 'failed', outcome };
-  // A pool at zero can show nothing, so its registry is asked before a working puller is given a new image.
-  const tried = [...outcome.groupNodes].flatMap(([group, names]) => (names.length > 0 ? group.images : []));
-  const untried = target.plan.images.filter((image) => !held.includes(image) && !tried.includes(image));
-  await target.resolver.checkExistence(run, untried);
   if (problems.length === 0 && !reasons?.has('NodeFull')) {
     return { kind: 'passed', outcome };
   }
+  const untried = await checkUntried(run, target, { ...outcome, problems: [] });
+  if (untried.problems.length > 0) return { kind: 'failed', outcome: untried };
   run.log.info('There is no room for a second puller, so the pods are replaced, and put back if the new ones fail');
   return { kind: 'no-room' };
 }
@@ -46,4 +47,11 @@ export function withTrialResults(outcome: PullOutcome, trial: PullOutcome): Pull
   const tried = new Map(trial.nodes.map((node) => [node.name, node]));
   const nodes = outcome.nodes.map((node) => (node.state === 'ready' && tried.get(node.name)) || node);
   return { ...outcome, nodes, timings: trial.timings };
+}
+
+/** A node lists its images late, and the trial has just shown them. */
+export function triedImageMatcher({ images }: Plan, { nodes }: PullOutcome): ListedImageMatcher {
+  const ready = new Set(nodes.filter(({ state }) => state === 'ready').map(({ name }) => name));
+  const refs = images.map(({ ref }) => ref);
+  return (_, { name }) => (ready.has(name) ? refs : []);
 }

@@ -6,6 +6,7 @@ import { metadataName, type ObjectTypes } from '../cluster/resources.ts';
 import type { RunContext } from '../context.ts';
 import { continuousLabels, PIN_ANNOTATION } from '../puller/continuous.ts';
 import { type PullerDependencies, secretCopyObjects } from '../puller/dependencies.ts';
+import { diskReportOf } from '../puller/disk-guard.ts';
 import { CONTINUOUS_RUN, namePrefix, toLabelSelector } from '../puller/names.ts';
 import { deleteByName } from '../reconciler/clean-up.ts';
 import { copiedSecretNames, type PullerOwner } from '../reconciler/owned-pullers.ts';
@@ -25,7 +26,9 @@ export interface ContinuousUpdate {
 async function restartFailingPods(ctx: RunContext, cluster: Cluster, { namespace, id }: PullerOwner): Promise<void> {
   const nameIfFailing = (pod: ObjectTypes['pods']) => {
     const reasons = (pod.status?.containerStatuses ?? []).map(({ state }) => state?.waiting?.reason);
-    return reasons.includes('ImagePullBackOff') || reasons.includes('ErrImagePull') ? [metadataName(pod)] : [];
+    const isFailing =
+      reasons.includes('ImagePullBackOff') || reasons.includes('ErrImagePull') || diskReportOf(pod)?.isHeld;
+    return isFailing ? [metadataName(pod)] : [];
   };
   const selectors = { labelSelector: toLabelSelector(continuousLabels(id)), fieldSelector: 'status.phase=Pending' };
   const failing = await cluster.list(ctx, 'pods', namespace, selectors, nameIfFailing);

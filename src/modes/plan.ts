@@ -60,7 +60,7 @@ export async function plan(run: Run): Promise<ModeResult> {
   const { pull, reason } = target.diff ? decideByDiff(target.diff) : byRecord;
   const nodes = listing?.nodes ?? (await listNodes(run, cluster));
   if (!nodes) log.warn('not allowed to list nodes, so the plan does not show which match');
-  await checkPlatforms(run, target.resolver, target.plan, nodes ?? []);
+  await checkPlatforms(run, target, nodes ?? []);
   const sizes = await sizesOf(run, target, nodes?.[0]?.labels[ARCH_LABEL]);
   const groupNodes = nodes && nodesByGroup(target.plan, nodes);
   run.updateReport({ groups: reportGroups(target.plan, { lookup, groupNodes, sizes }) });

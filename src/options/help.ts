@@ -65,6 +65,7 @@ const OPTION_MODES: Readonly<Partial<Record<Name, readonly Mode[]>>> = {
   configmap: ['pull', 'plan', 'status', 'remove', 'rbac'],
   offline: ['plan'],
   timeout: EVERY_MODE,
+  hold: ['pull'],
   'seed-nodes': ['pull'],
   'max-parallel-nodes': ['pull'],
   'on-no-nodes': [...PULLING, 'plan'],

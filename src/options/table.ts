@@ -114,7 +114,8 @@ export const SECTIONS = {
     'seed-nodes': optional('SHARE', parse.shareOrNone, 'The count or share of the nodes of each architecture that pull an image before the rest, to fill a cache or mirror.', 'none'),
     'max-parallel-nodes': one('SHARE', parse.share, 'all', 'The count or share of nodes that pull at once.'),
     'on-no-nodes': one('WHAT', parse.choice('warn', 'fail'), 'warn', 'When a group matches no node: warn or fail.'),
-    'disk-check': flag(true, "Before a large pull, measure the room on each node's disk, and download nothing if it will not fit."),
+    'disk-check': flag(true, "Have each node measure the room on its disk first, and download nothing there if the images will not fit."),
+    'hold': one('DURATION', parse.secondsOrAuto, 'auto', "How long finished pods keep the new images from the kubelets' garbage collection; 0 for not at all. auto: 6m on nodes whose disk is over 80% full, or that are seen to have imageMaximumGCAge."),
     'fail-on-error': flag(true, 'If false, a failed pull is a warning. Bad input still fails.'),
   },
   'Output': {

@@ -61,6 +61,10 @@ export function secondsOrNever(value: string): number {
   return /^(?:never|-1)$/i.test(value) ? Number.POSITIVE_INFINITY : seconds(value);
 }
 
+export function secondsOrAuto(value: string): number | 'auto' {
+  return value.toLowerCase() === 'auto' ? 'auto' : seconds(value);
+}
+
 export function positiveOrAuto(value: string): number | 'auto' {
   if (value.toLowerCase() === 'auto') return 'auto';
   return /^[1-9]\d{0,8}$/.test(value)

@@ -68,6 +68,13 @@ export function mergeOutcomes(done: readonly PartOutcome[], nodes: readonly Node
     nodes: results.sort((a, b) => compareStrings(a.name, b.name)),
     groupNodes,
     clusterNodes: nodes ?? outcomes.at(-1)?.clusterNodes,
+    reasons: new Set(outcomes.flatMap(({ reasons = [] }) => [...reasons])),
+    disks: new Map(
+      outcomes
+        .toReversed()
+        .flatMap(({ disks = [] }) => [...disks])
+        .sort(([, a], [, b]) => Number(a.isHeld) - Number(b.isHeld)),
+    ),
     timings: new Map(outcomes.flatMap(({ timings = new Map() }) => [...timings])),
   };
 }

@@ -1,48 +1,56 @@
-// Tells whether a puller's pods could take the place of someone else's on a full node.
+// Keeps a puller's pods from taking the place of someone else's on a full node.
 import { CLUSTER_SCOPE, type ClusterReader } from '../cluster/cluster.ts';
 import { ignoreForbidden } from '../cluster/errors.ts';
-import { metadataName } from '../cluster/resources.ts';
-import type { RunContext } from '../context.ts';
+import { metadataName, type ObjectTypes } from '../cluster/resources.ts';
+import type { Run } from '../run/run.ts';
+import type { PlannedTarget } from '../target/plan-target.ts';
+import { getPath } from '../yaml/fields.ts';
 
-/** Reading more would take longer than further pods are likely to save. */
-const MAX_PODS_READ = 5000;
-
-async function findLowerPod(
-  ctx: RunContext,
-  cluster: ClusterReader,
-  priority: number,
-  nodes: ReadonlySet<string> | undefined,
-): Promise<string | undefined> {
-  for await (const { items, metadata } of cluster.pages(ctx, 'pods', CLUSTER_SCOPE, {})) {
-    const lower = items?.find(
-      ({ spec, status }) =>
-        (spec?.priority ?? 0) < priority &&
-        spec?.nodeName &&
-        (nodes?.has(spec.nodeName) ?? true) &&
-        status?.phase !== 'Succeeded' &&
-        status?.phase !== 'Failed',
-    );
-    if (lower) return `more could preempt pods of a lower priority, as on ${lower.spec?.nodeName}`;
-    if ((metadata.remainingItemCount ?? 0) > MAX_PODS_READ) return 'more could preempt pods of a lower priority';
-  }
-  return undefined;
+export interface Priority {
+  /** For pullers that were given no class, where the cluster's default could preempt. */
+  readonly harmlessClass?: string | undefined;
+  /** Why each further pod on a node could preempt one more. */
+  readonly risk: string | undefined;
 }
 
-/** Why pods of this class may preempt others on these nodes, or undefined if they cannot. */
-export async function preemptionRisk(
-  ctx: RunContext,
-  cluster: ClusterReader,
-  className: unknown,
-  nodes: ReadonlySet<string> | undefined,
-): Promise<string | undefined> {
-  const classes = await cluster.list(ctx, 'priorityclasses', CLUSTER_SCOPE, {}, (one) => one).catch(ignoreForbidden);
-  if (!classes) return 'this account is not allowed to list priorityclasses, and more could preempt other pods';
-  const own = classes.find((one) => metadataName(one) === className) ?? classes.find((one) => one.globalDefault);
-  const priority = own?.value ?? 0;
+/**
+ * Admission takes `preemptionPolicy` from the class and from nowhere else. So a class is borrowed that never preempts,
+ * or else the lowest, as no pod preempts its equal. `given` are the classes that the user or a chart gave to pullers.
+ */
+export function choosePriority(all: readonly ObjectTypes['priorityclasses'][], given: readonly unknown[]): Priority {
+  const classes = all
+    .map((one) => ({
+      ...one,
+      name: metadataName(one),
+      value: one.value ?? 0,
+      preempts: one.preemptionPolicy !== 'Never',
+    }))
+    .sort((a, b) => a.value - b.value);
   // A pod without a class has priority 0.
-  const outranksSome = priority > 0 || classes.some(({ value = 0 }) => value < priority);
-  if (own?.preemptionPolicy === 'Never' || !outranksSome) return undefined;
-  return findLowerPod(ctx, cluster, priority, nodes).catch(
-    (error) => ignoreForbidden(error) ?? 'more could preempt pods of a lower PriorityClass',
-  );
+  const usual = classes.find(({ globalDefault }) => globalDefault) ?? { value: 0, preempts: true };
+  const lowest = classes.find(({ value }) => value < usual.value);
+  const polite = classes.findLast(({ preempts, value }) => !preempts && value <= usual.value);
+  const floor = Math.min(classes[0]?.value ?? 0, 0);
+  const risky = classes.find(({ name, preempts, value }) => given.includes(name) && preempts && value > floor);
+  return {
+    harmlessClass: lowest && usual.preempts ? (polite ?? lowest).name : undefined,
+    risk: risky && `with the PriorityClass ${risky.name}, more could preempt other pods`,
+  };
+}
+
+export async function readPriority(run: Run, cluster: ClusterReader, target: PlannedTarget): Promise<Priority> {
+  const classes = await cluster.list(run, 'priorityclasses', CLUSTER_SCOPE, {}, (one) => one).catch(ignoreForbidden);
+  if (!classes) {
+    run.log.info(
+      'On a full node a puller may preempt pods of a lower priority, as it is not allowed to list priorityclasses',
+    );
+    return { harmlessClass: undefined, risk: 'more could preempt other pods' };
+  }
+  const overridden = getPath(run.settings['pod-overrides'], 'spec', 'priorityClassName');
+  const ofCharts = [target, ...target.guests].map(({ defaults }) => defaults?.priorityClass);
+  const priority = choosePriority(classes, overridden ? [overridden] : ofCharts);
+  if (priority.harmlessClass && overridden === undefined && !ofCharts.some(Boolean)) {
+    run.log.info(`Using the PriorityClass ${priority.harmlessClass}, so that no pod is preempted`);
+  }
+  return priority;
 }

@@ -7,10 +7,9 @@ import { pullAsWorkloads } from '../identity/assign.ts';
 import type { ModeResult, Run } from '../run/run.ts';
 import type { PullOutcome } from '../status/wait.ts';
 import type { PlannedTarget } from '../target/plan-target.ts';
-import { inEachNamespace } from './each-namespace.ts';
 import { reportOutcome } from './outcome.ts';
 import { pullImages } from './pull-images.ts';
-import { recordPull, storeRecord } from './record-pull.ts';
+import { recordPull, storeRecord, voidRecord } from './record-pull.ts';
 
 /** With `gate: nodes`, the outcome when every node lists all of its images. */
 function alreadyWarm({ plan }: PlannedTarget, { listing }: GateResult): PullOutcome {
@@ -30,9 +29,11 @@ async function pullEverywhere(
   target: PlannedTarget,
   { lookup, listing }: Partial<GateResult>,
 ): Promise<PullOutcome> {
-  const options = { knownImages: [...(lookup?.record?.images ?? []), ...(lookup?.record?.admitted ?? [])], listing };
+  const record = lookup?.record;
+  const knownImages = [...(record?.images ?? []), ...(record?.admitted ?? [])];
+  const onHarm = record && (() => voidRecord(run, cluster, target, record));
   return pullAsWorkloads(run, cluster, target, (assigned) =>
-    inEachNamespace(run, cluster, assigned, (part) => pullImages(run, cluster, part, options)),
+    pullImages(run, cluster, assigned, { knownImages, listing, record, onHarm }),
   );
 }
 
@@ -72,6 +73,6 @@ export async function pullAndRecord(
     return { result: 'skipped', reason: 'no node matches, so nothing was pulled or recorded' };
   }
 
-  if (!isRecorded) await recordPull(run, cluster, target, outcome);
+  if (!isRecorded) await recordPull(run, cluster, target, outcome, lookup.record);
   return { result: gate.pull ? 'pulled' : 'skipped', reason };
 }

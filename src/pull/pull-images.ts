@@ -2,15 +2,18 @@
 
 import { randomBytes } from 'node:crypto';
 import type { Cluster } from '../cluster/cluster.ts';
-import { listNodes, type NodeInfo } from '../cluster/nodes.ts';
-import { checkPressure } from '../disk/check-pressure.ts';
-import { checkRoom } from '../disk/check-space.ts';
+import type { NodeInfo } from '../cluster/nodes.ts';
+import { type DiskCheckOptions, surveyDisks, withDiskCheck } from '../disk/check.ts';
 import { type Problem, TRAITS } from '../errors.ts';
 import type { GateResult } from '../gate/evaluate.ts';
+import { chooseHold } from '../hold/choose.ts';
+import { holdImages, releaseHold } from '../hold/hold.ts';
 import type { Group, Image } from '../plan/plan.ts';
 import { TRIAL_RUN } from '../puller/continuous.ts';
+import { type Safeguards, withSafeguards } from '../puller/dependencies.ts';
 import { namePrefix, runLabels, toLabelSelector } from '../puller/names.ts';
 import { splitIntoPullers } from '../puller/pullers.ts';
+import type { RunObjectOptions } from '../puller/run-objects.ts';
 import { resolveDependencies } from '../reconciler/dependencies.ts';
 import { rolloutPolicies } from '../reconciler/policies/index.ts';
 import { reconcile } from '../reconciler/reconcile.ts';
@@ -22,17 +25,25 @@ import type { PullOutcome, WatchedPull } from '../status/wait.ts';
 import type { PlannedTarget } from '../target/plan-target.ts';
 import { choosePodCounts } from './choose-pods.ts';
 import { checkNamespaceLasts } from './deleted-namespace.ts';
-import { checkPlatforms } from './platforms.ts';
+import { inEachNamespace } from './each-namespace.ts';
+import { checkPlatforms, checkUntried } from './platforms.ts';
+import { type Priority, readPriority } from './preemption.ts';
 
-export interface PullOptions extends Partial<Pick<GateResult, 'listing'>> {
+export interface PullOptions extends Partial<Pick<GateResult, 'listing'>>, DiskCheckOptions {
   /** The fingerprints of the images that the nodes are likely to hold already. */
   readonly knownImages: readonly string[];
   /** A trial is mode continuous's, which may neither create Jobs nor patch pods. */
   readonly isTrial?: boolean;
 }
 
-interface Attempt extends PullOptions {
+interface Prepared extends PullOptions, Safeguards, Priority {
   readonly recorded: ReadonlySet<Image>;
+  readonly nodes: readonly NodeInfo[] | undefined;
+  /** Called for pullers that have succeeded, before they are deleted. */
+  readonly hold: (objects: RunObjectOptions, outcome: PullOutcome) => Promise<void>;
+}
+
+interface Attempt extends Prepared {
   readonly podsPerNode: number | ((group: Group) => number);
 }
 
@@ -41,7 +52,7 @@ async function attemptPull(
   run: Run,
   cluster: Cluster,
   target: PlannedTarget,
-  { recorded, podsPerNode, listing, isTrial = false }: Attempt,
+  { recorded, podsPerNode, listing, isTrial = false, hold, guardFor, harmlessClass }: Attempt,
 ): Promise<PullOutcome> {
   const { settings, log } = run;
   const { namespace, plan, location, resolver } = target;
@@ -52,7 +63,8 @@ async function attemptPull(
     isNew: (image) => !recorded.has(image),
     sizes: resolver.layers.knownSizes(),
   });
-  const dependencies = await resolveDependencies(run, cluster, pullers, dependencyOptionsOf(settings, target, prefix));
+  const found = await resolveDependencies(run, cluster, pullers, dependencyOptionsOf(settings, target, prefix));
+  const dependencies = withSafeguards(found, { guardFor, harmlessClass });
   const runRef = { namespace, id: location.id, run: runId, prefix, copies: dependencies.secretCopies.length };
   const policies = isTrial ? [] : rolloutPolicies(rolloutOptionsOf(settings));
   const isGated = policies.length > 0;
@@ -71,11 +83,13 @@ async function attemptPull(
     hasCreated = true;
     run.saveRunRef?.(runRef);
   };
-  const writer = new PullerWriter(cluster, { runRef, dependencies, recorded, isGated, isTrial, beforeCreating });
+  const objects = { runRef, dependencies, recorded, isGated };
+  const writer = new PullerWriter(cluster, { ...objects, isTrial, beforeCreating });
   let outcome: PullOutcome | undefined;
   try {
     const scopes = [{ namespace, pullers, daemonSetSelector: selector, podSelector: selector, writer }];
     outcome = await reconcile(run, cluster, { ...pull, scopes }, policies);
+    if (outcome.problems.length === 0) await hold(objects, outcome);
   } finally {
     if (hasCreated) {
       log.phase('Clean up');
@@ -100,18 +114,16 @@ async function pullWithEnoughPods(
   run: Run,
   cluster: Cluster,
   target: PlannedTarget,
-  options: PullOptions,
-  nodes: readonly NodeInfo[] | undefined,
+  options: Prepared,
 ): Promise<PullOutcome> {
   const { settings, log } = run;
-  const { plan } = target;
-  const recorded = new Set(plan.images.filter((image) => options.knownImages.includes(image.fingerprint)));
+  const { recorded, nodes, risk } = options;
   const attempt = (podsPerNode: Attempt['podsPerNode']) =>
-    attemptPull(run, cluster, target, { ...options, recorded, podsPerNode });
+    attemptPull(run, cluster, target, { ...options, podsPerNode });
   if (settings['pods-per-node'] !== 'auto') return attempt(settings['pods-per-node']);
 
   const isNew = (image: Image) => !recorded.has(image);
-  const counts = options.isTrial ? undefined : await choosePodCounts(run, cluster, target, isNew, nodes);
+  const counts = options.isTrial ? undefined : await choosePodCounts(run, cluster, target, isNew, nodes, risk);
   if (!counts) return attempt(1);
 
   const outcome = await attempt((group) => counts.get(group) ?? 1);
@@ -121,19 +133,34 @@ async function pullWithEnoughPods(
   return attempt(1);
 }
 
+/** `target` is the whole run's, with an identity for each group. */
 export async function pullImages(
   run: Run,
   cluster: Cluster,
   target: PlannedTarget,
   options: PullOptions,
 ): Promise<PullOutcome> {
-  const { plan, resolver } = target;
-  const { listing } = options;
+  const { plan } = target;
   run.log.phase('Pull');
-  if (resolver.inspectable(plan).length > 0) {
-    await checkPlatforms(run, resolver, plan, listing?.nodes ?? (await listNodes(run, cluster)) ?? []);
-  }
-  const room = await checkRoom(run, cluster, target, listing?.matchListedImages);
-  const nodes = room?.nodes.map(({ info }) => info);
-  return checkPressure(run, room, await pullWithEnoughPods(run, cluster, target, options, nodes));
+  const recorded = new Set(plan.images.filter((image) => options.knownImages.includes(image.fingerprint)));
+  const [survey, priority] = await Promise.all([
+    surveyDisks(run, cluster, target, { recorded, matchListedImages: options.listing?.matchListedImages }),
+    readPriority(run, cluster, target),
+  ]);
+  const nodes = survey.nodes?.map(({ info }) => info);
+  await checkPlatforms(run, target, nodes ?? []);
+
+  const holdFor = options.isTrial ? undefined : chooseHold(run, cluster, survey);
+  const held: RunObjectOptions[] = [];
+  const hold: Prepared['hold'] = async (objects, outcome) => {
+    if (holdFor && (await holdImages(run, cluster, objects, plan.images, await holdFor(outcome)))) held.push(objects);
+  };
+  const outcome = await withDiskCheck(run, cluster, target, survey, options, (guardFor) =>
+    inEachNamespace(run, cluster, target, (part) =>
+      pullWithEnoughPods(run, cluster, part, { ...options, ...priority, recorded, nodes, guardFor, hold }),
+    ),
+  );
+  // A kubelet under pressure must be free to delete the images.
+  if (outcome.problems.length > 0) await Promise.all(held.map((objects) => releaseHold(run, cluster, objects)));
+  return checkUntried(run, target, outcome);
 }

@@ -3,14 +3,21 @@
 import type { Cluster } from '../cluster/cluster.ts';
 import { ApiError } from '../cluster/errors.ts';
 import { unique } from '../collections.ts';
+import type { RunContext } from '../context.ts';
+import { messageOf } from '../errors.ts';
 import { groupFingerprint, warmNodeFingerprint } from '../gate/retry.ts';
+import { repositoryName } from '../plan/reference.ts';
 import type { RecordLocation } from '../record/location.ts';
-import { type PullRecord, withinBounds } from '../record/record.ts';
+import { isNew, layerEntry, type PullRecord, recordedLayers, withinBounds } from '../record/record.ts';
 import { writeRecord } from '../record/write.ts';
+import { layerKey } from '../registry/layers.ts';
+import { withGrace } from '../run/clean-up.ts';
 import type { Run } from '../run/run.ts';
 import { isOwed } from '../status/results.ts';
 import type { PullOutcome } from '../status/wait.ts';
 import type { PlannedTarget } from '../target/plan-target.ts';
+
+const LARGE_LAYER_BYTES = 1e6;
 
 /** Goes by the nodes as the pull saw them, since another machine may have taken a name by now. */
 function warmNodesOf(outcome: PullOutcome): string[] | undefined {
@@ -54,11 +61,45 @@ export async function storeRecord(
   }
 }
 
+/** The largest first. An image that was not looked up this time keeps those of the last record. */
+function largeLayers({ plan, resolver }: PlannedTarget, last: PullRecord | undefined): string[] {
+  const entries = plan.images.flatMap((image) => {
+    const { ref, reference } = image;
+    const name = reference.digest ? `${repositoryName(reference)}@${reference.digest}` : ref;
+    const found = resolver.layers.all(ref).map((layer) => ({ key: layerKey(layer), bytes: layer.bytes }));
+    const kept = isNew(image, last) ? [] : recordedLayers(last, name).map((key) => ({ key, bytes: LARGE_LAYER_BYTES }));
+    return (found.length > 0 ? found : kept).map(({ key, bytes }) => ({ entry: layerEntry(name, key), bytes }));
+  });
+  return entries
+    .filter(({ bytes }) => bytes >= LARGE_LAYER_BYTES)
+    .sort((a, b) => b.bytes - a.bytes)
+    .map(({ entry }) => entry);
+}
+
+/** A kubelet that is short of space deletes unused images, so neither the gate nor a hub's hook may skip on the record. */
+export async function voidRecord(run: Run, cluster: Cluster, target: PlannedTarget, last: PullRecord): Promise<void> {
+  const { format, checksum, hubNamespaces } = last;
+  const record = { format, checksum, complete: false, chartChecksum: null, images: [], hubNamespaces };
+  const write = (ctx: RunContext, location: RecordLocation) =>
+    writeRecord(ctx, cluster, { ...location, chartKey: location.hook && 'void' }, record);
+  try {
+    await withGrace(run, run.settings['api-wait'], async (ctx) => {
+      await Promise.all([target.location, ...target.otherHubs].map((location) => write(ctx, location)));
+    });
+    run.log.info('The next run will not skip, as a kubelet may have deleted images to make room');
+  } catch (error) {
+    run.log.warn(
+      `a kubelet may have deleted images, and the record still stands (${messageOf(error)}); run once with gate off`,
+    );
+  }
+}
+
 export async function recordPull(
   run: Run,
   cluster: Cluster,
   target: PlannedTarget,
   outcome: PullOutcome,
+  last: PullRecord | undefined,
 ): Promise<void> {
   const { plan, written, location, otherHubs } = target;
   const images = (written ?? plan).images.map((image) => image.fingerprint);
@@ -77,6 +118,7 @@ export async function recordPull(
     owedNodes: owed.length > 0 ? owed : undefined,
     warmNodes: owed.length + empty.length > 0 ? warmNodesOf(outcome) : undefined,
     hubNamespaces: elsewhere.length > 0 ? unique(elsewhere) : undefined,
+    layers: largeLayers(target, last),
   };
   await storeRecord(run, cluster, target, withinBounds(record));
 }

@@ -4,6 +4,7 @@ import type { ObjectTypes } from '../cluster/resources.ts';
 import { fingerprint } from '../plan/checksum.ts';
 import type { Term } from '../plan/placement.ts';
 import type { Image, Plan } from '../plan/plan.ts';
+import type { SelectedNeed } from '../plan/select.ts';
 import { tryParseJson } from '../yaml/fields.ts';
 import type { PullerDependencies } from './dependencies.ts';
 import {
@@ -39,7 +40,7 @@ export function isContinuous({ metadata }: DaemonSet): boolean {
   return metadata?.labels?.[RUN_LABEL] === CONTINUOUS_RUN;
 }
 
-/** A trial or a probe that nothing else will delete. */
+/** A trial that nothing else will delete. */
 export function isLeftOver(daemonSet: DaemonSet): boolean {
   return !isContinuous(daemonSet) && !daemonSet.metadata?.ownerReferences?.length;
 }
@@ -49,29 +50,41 @@ export function pinTermsOf({ metadata }: DaemonSet): Term[] | undefined {
   return Array.isArray(terms) ? terms : undefined;
 }
 
+export function revisionOf({ spec }: DaemonSet): string | undefined {
+  return spec?.template.metadata?.labels?.[REVISION_LABEL];
+}
+
 export function holdsImage({ spec }: DaemonSet, image: Image): boolean {
   return spec?.template.spec?.containers.some(({ name }) => name === containerName(image)) ?? false;
 }
 
 /**
  * Named by placement, so that a change of images updates a puller in place. Groups that come to the same placement
- * share one numbering.
+ * share one numbering. A kubelet pulls a pod's images in turn, so those that most pods start with go first.
  */
-export function continuousPullers(plan: Plan, id: string, podsPerNode: number): Puller[] {
+export function continuousPullers(
+  plan: Plan,
+  id: string,
+  podsPerNode: number,
+  needs: readonly SelectedNeed[],
+): Puller[] {
+  const pods = new Map<string, number>();
+  for (const need of needs) pods.set(need.ref, (pods.get(need.ref) ?? 0) + (need.pods ?? 1));
+  const byUse = (a: Image, b: Image) => (pods.get(b.ref) ?? 0) - (pods.get(a.ref) ?? 0);
   const counts = new Map<string, number>();
   return splitIntoPullers(plan, podsPerNode, ({ placement }) => {
     const key = fingerprint({ ...placement, offeredBy: undefined });
     const number = counts.get(key) ?? 0;
     counts.set(key, number + 1);
     return namePrefix(id, key, String(number));
-  });
+  }).map((puller) => ({ ...puller, images: puller.images.toSorted(byUse) }));
 }
 
 /** A new `restartToken` replaces the pods even if nothing else has changed. */
 export function continuousDaemonSet(
   id: string,
   { puller, pinTerms }: PinnedPuller,
-  { template, secretNamesOf }: PullerDependencies,
+  { template, secretNamesOf, guardFor }: PullerDependencies,
   restartToken?: string,
 ): DaemonSet {
   const labels = continuousLabels(id);
@@ -83,6 +96,7 @@ export function continuousDaemonSet(
     secrets: secretNamesOf(puller),
     identity: puller.group.identity,
     isGated: false,
+    guard: guardFor?.(puller.group.placement),
   };
   const revision = fingerprint(podTemplate(template, { ...pod, labels: matchLabels }), restartToken);
   return {

@@ -1,5 +1,6 @@
 // The disk guard: an init container that measures its node's disk, and holds back the pod's downloads if they will not fit.
 import type { Container, ObjectTypes } from '../cluster/resources.ts';
+import type { Placement } from '../plan/placement.ts';
 import { MEASURE_CONTAINER, SLEEPER, SLEEPER_DIR } from './helper-scripts.ts';
 
 /** What a whole run, over all of its pods, adds to a node's disk. */
@@ -15,6 +16,9 @@ export interface DiskGuard {
   readonly byNode: ReadonlyMap<string, SpaceNeed>;
 }
 
+/** Undefined where pods need no guard. */
+export type GuardFor = (placement: Placement) => DiskGuard | undefined;
+
 /** The disk that holds a node's images, in bytes, as the guard found it. */
 export interface DiskReport {
   readonly size: number;
@@ -23,9 +27,6 @@ export interface DiskReport {
   readonly threshold: number;
   readonly isHeld: boolean;
 }
-
-/** A node with this need is measured, and never held. */
-export const NO_NEED: SpaceNeed = { bytes: 0, hasUnknown: false };
 
 /** Images of unknown size are started only with this much to spare: the lesser of the two. */
 const UNKNOWN_PERCENT = 5;
@@ -103,6 +104,15 @@ export function guardContainer({ need, byNode }: DiskGuard): Container {
     ],
     volumeMounts: [{ name: 'sleeper', mountPath: SLEEPER_DIR, readOnly: true }],
   };
+}
+
+/** What `guardContainer` was given, from a DaemonSet that exists. */
+export function guardOf({ spec }: ObjectTypes['daemonsets']): DiskGuard | undefined {
+  const [first, ...rest] =
+    spec?.template.spec?.initContainers?.find(({ name }) => name === MEASURE_CONTAINER)?.args ?? [];
+  const parse = (text = '') => ({ bytes: Number.parseInt(text, 10), hasUnknown: text.endsWith('+') });
+  const byNode = new Map(rest.map((entry) => entry.split('=')).map(([node = '', own]) => [node, parse(own)]));
+  return first ? { need: parse(first), byNode } : undefined;
 }
 
 /** Undefined for a pod that has no guard, or whose guard has not measured. A held pod measures again at each restart. */

@@ -22,6 +22,3 @@ kill $!; wait
 exec /bin/cp -f /bin/sleep ${SLEEPER}`;
 
 export const MEASURE_CONTAINER = 'disk';
-
-/** A container's root is on the disk that holds the images. This tells its block size, blocks and available blocks. */
-export const MEASURE_DISK = `{ stat -fc '%S %b %a' / || busybox stat -fc '%S %b %a' /; } >/dev/termination-log; exit 0`;

@@ -98,7 +98,8 @@ function rulesFor(options: RbacOptions): Rule[] {
     // Pods are created only as a dry run, which RBAC cannot tell from a real one.
     ...rule('pods', isPull ? 'create list watch patch delete' : 'create list watch delete'),
     ...rule('events', 'list watch'),
-    ...when(isPull, rule('resourcequotas', 'list'), rule('priorityclasses', 'list')),
+    ...when(isPull, rule('resourcequotas', 'list')),
+    ...rule('priorityclasses', 'list'),
     ...when(jobVerbs.length, rule('jobs', jobVerbs.join(' '))),
     ...when(copiesSecrets, rule('secrets', isPull ? 'create delete' : 'create patch delete')),
     ...logins,

@@ -61,6 +61,7 @@ export function runPodTemplate(
     secrets: dependencies.secretNamesOf(puller),
     identity: puller.group.identity,
     isGated,
+    guard: dependencies.guardFor?.(placement),
   });
   if (!spec.nudges) return template;
   const annotations = { ...template.metadata?.annotations, [NUDGE_ANNOTATION]: String(spec.nudges) };

@@ -6,7 +6,7 @@ import type { Identity, Image } from '../plan/plan.ts';
 import type { PullerDefaults } from '../sources/extraction.ts';
 import { asList, asMap, deepMerge, type Fields } from '../yaml/fields.ts';
 import { type DiskGuard, guardContainer } from './disk-guard.ts';
-import { FOR_EVER, INSTALL_SLEEPER, MEASURE_CONTAINER, MEASURE_DISK, SLEEPER, SLEEPER_DIR } from './helper-scripts.ts';
+import { FOR_EVER, INSTALL_SLEEPER, SLEEPER, SLEEPER_DIR } from './helper-scripts.ts';
 import { containerName, HELPER_CONTAINER, UNSET_VARIABLE, WAVE_GATE } from './names.ts';
 
 /** What all the pods of a run have in common. */
@@ -21,8 +21,8 @@ export interface PodTemplateOptions {
   readonly underRuntimeClass?: ReadonlySet<string>;
   /** OpenShift gives each pod a user from its namespace's range, and refuses any other. */
   readonly isUserAssigned?: boolean;
-  /** A probe downloads only the helper. It tells the room on the node's disk, and which images the node holds. */
-  readonly isProbe?: boolean;
+  /** The PriorityClass of pods that were given none. */
+  readonly harmlessClass?: string | undefined;
 }
 
 export interface PodContents {
@@ -104,27 +104,15 @@ function imageContainer(options: PodTemplateOptions, image: Image, isKnown = fal
   return container(options, own, '16Mi');
 }
 
-/** Shows whether the node holds an image, and neither downloads nor starts it. */
-function presenceContainer(options: PodTemplateOptions, image: Image): Container {
-  const volumeMounts = [{ name: 'sleeper', mountPath: SLEEPER_DIR, readOnly: true, ...NEVER_START }];
-  return { ...imageContainer(options, image), imagePullPolicy: 'Never', volumeMounts };
-}
-
 function containersOf(options: PodTemplateOptions, { images, recorded, guard }: PodContents) {
   const helper = {
     image: options.helperImage,
     imagePullPolicy: options.underRuntimeClass?.size ? 'Always' : 'IfNotPresent',
   };
-  const sleeping = { ...helper, name: HELPER_CONTAINER, command: ['/bin/sleep', FOR_EVER] };
-  if (options.isProbe) {
-    const measure = { ...helper, name: MEASURE_CONTAINER, command: ['/bin/sh', '-c', MEASURE_DISK] };
-    return {
-      initContainers: [container(options, measure, '64Mi')],
-      containers: [container(options, sleeping, '64Mi'), ...images.map((image) => presenceContainer(options, image))],
-    };
-  }
   const setup = {
-    ...sleeping,
+    ...helper,
+    name: HELPER_CONTAINER,
+    command: ['/bin/sleep', FOR_EVER],
     // A kubelet starts the next container once this hook is done. It would notice an init container's end a second later.
     lifecycle: { postStart: { exec: { command: ['/bin/sh', '-c', INSTALL_SLEEPER] } } },
     volumeMounts: [{ name: 'sleeper', mountPath: SLEEPER_DIR }],
@@ -159,7 +147,7 @@ export function podTemplate(options: PodTemplateOptions, pod: PodContents): PodT
       enableServiceLinks: false,
       // With none, deleting a pod that has only just started can crash the kubelet.
       terminationGracePeriodSeconds: 1,
-      priorityClassName: defaults?.priorityClass,
+      priorityClassName: defaults?.priorityClass ?? options.harmlessClass,
       serviceAccountName: account,
       runtimeClassName: runtime?.className,
     },

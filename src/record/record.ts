@@ -1,4 +1,5 @@
 // The record's stored format.
+import { fingerprint } from '../plan/checksum.ts';
 import type { Image } from '../plan/plan.ts';
 import { asList, asString, getPath, tryParseJson } from '../yaml/fields.ts';
 
@@ -22,11 +23,14 @@ export interface PullRecord {
   readonly warmNodes?: readonly string[] | undefined;
   /** The other namespaces in which hubs hold a copy, for mode remove. */
   readonly hubNamespaces?: readonly string[] | undefined;
+  /** Large layers, as `IMAGE:LAYER`. The next version is likely to share some, and a registry may prune this one. */
+  readonly layers?: readonly string[] | undefined;
 }
 
-/** All the annotations of a ConfigMap share 256 KiB. These come to 20 KiB or so. */
+/** All the annotations of a ConfigMap share 256 KiB. These come to 25 KiB or so. */
 const MAX_OWED_NODES = 100;
 const MAX_WARM_NODES = 1000;
+const MAX_LAYERS = 200;
 
 /** Whatever is dropped only makes the next retry go to more nodes. */
 export function withinBounds(record: PullRecord): PullRecord {
@@ -35,6 +39,7 @@ export function withinBounds(record: PullRecord): PullRecord {
     ...record,
     owedNodes: owedNodes && owedNodes.length <= MAX_OWED_NODES ? owedNodes : undefined,
     warmNodes: warmNodes?.slice(0, MAX_WARM_NODES),
+    layers: record.layers?.length ? record.layers.slice(0, MAX_LAYERS) : undefined,
   };
 }
 
@@ -65,9 +70,20 @@ export function parseRecord(text: string | undefined): PullRecord | undefined {
     owedNodes: nonEmptyStrings(getPath(value, 'owedNodes')),
     warmNodes: nonEmptyStrings(getPath(value, 'warmNodes')),
     hubNamespaces: nonEmptyStrings(getPath(value, 'hubNamespaces')),
+    layers: nonEmptyStrings(getPath(value, 'layers')),
   };
 }
 
 export function isNew(image: Image, record: PullRecord | undefined): boolean {
   return !record?.images.includes(image.fingerprint) && !record?.admitted?.includes(image.fingerprint);
+}
+
+/** `name` is the image's, as a node lists it. */
+export function layerEntry(name: string, layer: string): string {
+  return `${fingerprint(name)}:${layer}`;
+}
+
+export function recordedLayers(record: PullRecord | undefined, name: string): string[] {
+  const start = layerEntry(name, '');
+  return (record?.layers ?? []).flatMap((entry) => (entry.startsWith(start) ? [entry.slice(start.length)] : []));
 }

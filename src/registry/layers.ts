@@ -25,6 +25,11 @@ export function distinctLayers(layers: readonly Layer[]): Layer[] {
   return [...new Map(layers.map((layer) => [layer.digest, layer])).values()];
 }
 
+/** Short enough for a record to hold many. */
+export function layerKey({ digest }: Layer): string {
+  return digest.replace(/^\w+:/, '').slice(0, 12);
+}
+
 export function totalBytes(layers: readonly Layer[]): number {
   return distinctLayers(layers).reduce((sum, { bytes }) => sum + bytes, 0);
 }
@@ -94,6 +99,11 @@ export class LayerIndex {
 
   of(ref: string, architecture: string): readonly Layer[] | undefined {
     return this.contents.get(ref)?.layers.get(architecture);
+  }
+
+  /** The layers of an image on every architecture that has been loaded. */
+  all(ref: string): Layer[] {
+    return distinctLayers([...(this.contents.get(ref)?.layers.values() ?? [])].flatMap((own) => own ?? []));
   }
 
   /** What a node that holds none of an image's layers downloads. */

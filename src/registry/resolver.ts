@@ -85,15 +85,8 @@ export class Resolver {
     }
   }
 
-  /** For images that no node can try. Throws if a registry says that one does not exist. */
-  async checkExistence(ctx: RunContext, images: readonly Image[]): Promise<void> {
-    if (this.resolveDigests === 'false') return;
-    const tags = images.filter(({ digest, reference }) => !digest && !reference.digest);
-    await this.forEachImage(ctx, tags, ({ reference }) => currentDigest(ctx, this.client, reference));
-  }
-
   /** The images whose content can be looked at. */
-  inspectable(plan: Plan): Image[] {
+  private inspectable(plan: Plan): Image[] {
     return plan.images.filter((image) => image.digest ?? (this.resolveDigests === 'true' && image.reference.digest));
   }
 

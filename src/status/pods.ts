@@ -70,7 +70,7 @@ function podStateOf(pod: ObjectTypes['pods']): [PodState, string] {
 }
 
 /** Before it is scheduled, a DaemonSet's pod names its node in its affinity. */
-export function nodeOf({ spec }: ObjectTypes['pods']): string | undefined {
+function nodeOf({ spec }: ObjectTypes['pods']): string | undefined {
   const [term] = spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
   return spec?.nodeName || term?.matchFields?.find((field) => field.key === 'metadata.name')?.values?.[0];
 }
@@ -92,7 +92,7 @@ function initContainerHold({ name, state, lastState }: ContainerStatus): Hold | 
   );
 }
 
-export function holdOf({ spec, status }: ObjectTypes['pods']): Hold | undefined {
+function holdOf({ spec, status }: ObjectTypes['pods']): Hold | undefined {
   const gates = spec?.schedulingGates?.map(({ name }) => name) ?? [];
   if (gates.length > 0 && !gates.includes(WAVE_GATE)) {
     return { by: 'gate', message: `another controller holds the pod with the scheduling gate ${formatList(gates)}` };
