@@ -19,7 +19,10 @@ export default defineConfig({
         test: {
           name: 'cluster',
           include: ['__tests__/e2e/**/*.test.js'],
-          exclude: process.env.JUPYTERHUB_CHARTS ? [] : ['__tests__/e2e/real-charts.test.js'],
+          exclude: [
+            ...(process.env.JUPYTERHUB_CHARTS ? [] : ['__tests__/e2e/real-charts.test.js']),
+            ...(process.env.COLLECTOR_TEST ? [] : ['__tests__/e2e/collector.test.js']),
+          ],
           globalSetup: '__tests__/e2e/harness/global-setup.js',
           env,
           // These tests mostly wait, so nine at once fit on two cores.

@@ -1,8 +1,9 @@
 import { expect } from 'vitest';
-import { runLab } from '../../scripts/lib/lab.js';
+import { lab, runLab } from '../../scripts/lib/lab.js';
 import {
   addQuota,
   cluster,
+  deployment,
   EXTRA_TAINT,
   eventually,
   expectStored,
@@ -102,6 +103,39 @@ test('with no room for a trial, a failed update is undone', async ({ scene }) =>
   expect(failed.report.problems).toMatchObject([{ cause: 'image-not-found' }]);
   await eventually(async () => expect(await runningContainers(scene, good.images[0])).toHaveLength(1), 60);
   expect(await scene.ours('daemonsets')).toHaveLength(1);
+});
+
+test.for([
+  ['a trial', undefined],
+  ['no room for a trial', { pods: '1' }],
+])('with %s, an update that fails in one namespace changes none', async ([, quota], { scene, newScene }) => {
+  const { registry, username, password } = lab.privateRegistry;
+  const stringData = { '.dockerconfigjson': JSON.stringify({ auths: { [registry]: { username, password } } }) };
+  const both = [scene, await newScene()];
+  const optionsFor = (images) => {
+    const spec = { imagePullSecrets: [{ name: 'login' }] };
+    const items = both.map(({ namespace }, n) =>
+      deployment({ namespace, images: [images[n]], nodes: [scene.node], spec }),
+    );
+    return { manifests: scene.file('apps.json', { kind: 'List', items }), mode: 'continuous', id: 'default' };
+  };
+  const [first, second, next] = await scene.images(3, { registry });
+  for (const one of both) {
+    await one.objects.create('secrets', {
+      metadata: { name: 'login' },
+      type: 'kubernetes.io/dockerconfigjson',
+      stringData,
+    });
+    if (quota) await addQuota(one, quota);
+  }
+  await install(scene, optionsFor([first, second]));
+  const templates = () => Promise.all(both.map(async (one) => (await one.ours('daemonsets')).map(({ spec }) => spec)));
+  const before = await templates();
+
+  const failed = await scene.cli(optionsFor([next, scene.reference(registry)]));
+
+  expect(failed.report.problems).toMatchObject([{ cause: 'image-not-found' }]);
+  expect(await templates()).toEqual(before);
 });
 
 test('an update passes on a node whose CPU has room for only one puller', async ({ scene }) => {

@@ -118,3 +118,36 @@ test("remove undoes a first pull under the wrong release, which would keep Helm 
   await expectPulled(scene, await scene.cli(hub.options), hub);
   expect(await hub.deploy()).toEqual({ ranHook: false });
 });
+
+test("another deploy's images do not replace a puller by accident, and what is given up is named", async ({
+  scene,
+}) => {
+  const [shop, blog] = [await scene.work(), await scene.work()];
+  await install(scene, shop.options);
+  const before = await identities(scene, 'daemonsets');
+
+  const refused = await scene.cli({ ...blog.options, mode: 'continuous' });
+
+  expect(refused.report.problems).toMatchObject([{ cause: 'bad-input', fix: expect.stringContaining('set id') }]);
+  expect(await identities(scene, 'daemonsets')).toEqual(before);
+  const meant = await scene.cli({ ...blog.options, mode: 'continuous', id: 'default' });
+  expect(meant.output).toContain(`No longer kept warm: ${shop.images[0]}`);
+});
+
+test("a new node takes the image of a hub's default profile first", async ({ scene }) => {
+  const images = await scene.images(3);
+  const profileList = images.map((image, index) => ({
+    display_name: `Profile ${index}`,
+    default: index === 2,
+    kubespawner_override: { image },
+  }));
+  const hub = await createHub(scene, {
+    values: { singleuser: { profileList, cloudMetadata: { blockWithIptables: false } } },
+  });
+
+  await install(scene, hub.options);
+
+  const [{ spec }] = await scene.ours('daemonsets');
+  const order = spec.template.spec.containers.map(({ image }) => image).filter((image) => images.includes(image));
+  expect(order).toEqual([images[2], images[0], images[1]]);
+});

@@ -17,7 +17,6 @@ const pullersCreated = async (scene) =>
     (request) => request.verb === 'create' && JSON.stringify(request).includes('daemonsets'),
   ).length;
 
-// Tests that count on several pods have a node of their own, as a shared one may hold pods of a low priority.
 const workOn = async (scene, node, count) => scene.work({ images: await scene.images(count), nodes: [node.name] });
 
 test('by default new images are spread over several pods, and under a quota over one', async ({ scene }) => {
@@ -43,10 +42,10 @@ test('pods that are too small for a LimitRange are tried again as one', async ({
   await expectPulled(scene, run, work);
 });
 
-test('by default no pod of a lower priority is preempted where one pod would fit', async ({ scene }) => {
-  const node = await scene.addNode('--max-pods', 3);
+test('a puller preempts no pod, unless it was given a PriorityClass', async ({ scene }) => {
+  const node = await scene.addNode('--max-pods', 1);
+  // It stays, as the pullers of other tests may have borrowed it.
   await cluster.create('priorityclasses', { metadata: { name: scene.namespace }, value: -1 });
-  scene.defer(() => cluster.delete('priorityclasses', scene.namespace));
   const spec = {
     priorityClassName: scene.namespace,
     nodeSelector: { 'kubernetes.io/hostname': node.name },
@@ -58,14 +57,16 @@ test('by default no pod of a lower priority is preempted where one pod would fit
   const batch = () => scene.objects.list('pods', { labelSelector: 'app=batch' });
   const running = [{ status: { phase: 'Running' } }];
   await eventually(async () => expect(await batch()).toMatchObject(running));
-  const work = await workOn(scene, node, 4);
+  const work = await scene.work({ nodes: [scene.node, node.name] });
+  const options = { ...work.options, 'pod-scheduling-wait': 3 };
 
-  const run = await scene.cli(work.options);
-
-  expect(run.output).toContain(`could preempt pods of a lower priority, as on ${node.name}`);
+  await expectPulled(scene, await scene.cli(options), work, { without: [node.name] });
   expect(await batch()).toMatchObject(running);
-  expect(await pullersCreated(scene)).toBe(1);
-  await expectPulled(scene, run, work);
+
+  await cluster.create('priorityclasses', { metadata: { name: `${scene.namespace}-puller` }, value: 1 });
+  const overrides = `spec: {priorityClassName: ${scene.namespace}-puller}`;
+  await expectPulled(scene, await scene.cli({ ...work.options, 'pod-overrides': overrides }), work);
+  expect(await batch()).toEqual([]);
 });
 
 test('an account that cannot see quotas and priorities gets one pod, and is told why', async ({ scene }) => {

@@ -66,3 +66,10 @@ test('groups with one placement get pullers of different names', () => {
     '2',
   ]);
 });
+
+test('the images that most pods start with come first', () => {
+  const groups = [{ placement: ANYWHERE, images: ['a', 'b', 'c', 'd'].map((ref) => ({ ref })) }];
+  const needs = [{ ref: 'a', pods: 0 }, { ref: 'b' }, { ref: 'c' }, { ref: 'c' }, { ref: 'd', pods: 5 }];
+
+  expect(continuousPullers({ groups }, 'shop', 1, needs)[0].images.map(({ ref }) => ref)).toEqual(['d', 'c', 'b', 'a']);
+});

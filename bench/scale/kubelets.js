@@ -3,8 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { apiClient } from '../lib/api.js';
 import { PODS, until } from '../lib/nodes.js';
 import { range } from '../lib/sample.js';
-import { nodeName, nodeObject, podStatuses, probeStatuses } from './objects.js';
-import { isProbe } from './stream.js';
+import { nodeName, nodeObject, podStatuses } from './objects.js';
 
 const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
 /** The lab calls a node NotReady after 20 s without a renewal. */
@@ -36,7 +35,7 @@ export async function simulateKubelets() {
     const path = `${PODS}/${metadata.name}`;
     if (metadata.deletionTimestamp) return api.send('DELETE', path, { gracePeriodSeconds: 0 });
     const images = spec.containers.map(({ image }) => image);
-    for (const status of isProbe({ metadata }) ? probeStatuses(spec) : podStatuses(spec)) {
+    for (const status of podStatuses(spec)) {
       // A node may get its images from several pods.
       if (status.phase === 'Running') shown.set(spec.nodeName, [...(shown.get(spec.nodeName) ?? []), ...images]);
       await api.send('PATCH', `${path}/status`, { status });

@@ -53,18 +53,16 @@ function containerStatus({ name, image, resources, volumeMounts }, state) {
   };
 }
 
-/** The same for a probe's pod, whose init container ends with the size and the free room of the disk, in blocks. */
-export function probeStatuses(spec) {
-  const terminated = { exitCode: 0, reason: 'Completed', message: '4096 52428800 39321600', finishedAt: timestamp() };
-  const states = [{ waiting: { reason: 'PodInitializing' } }, { running: { startedAt: timestamp() } }, { terminated }];
-  return podStatuses(spec).map((status, step) => ({
-    ...status,
-    initContainerStatuses: spec.initContainers.map((container) => containerStatus(container, states[step])),
-  }));
+/** A disk guard ends with what it has measured. */
+function guardStatuses({ initContainers }, step) {
+  const message = '1 bytes fit: 161061273600 of 214748364800 are free, and the eviction threshold is 21474836480';
+  const terminated = { exitCode: 0, reason: 'Completed', message, finishedAt: timestamp() };
+  const state = step === 0 ? { waiting: { reason: 'PodInitializing' } } : { terminated };
+  return initContainers?.map((container) => containerStatus(container, state));
 }
 
 /** The statuses that a pod goes through: accepted, given its sandbox, running. Only the last shows its images. */
-export function podStatuses({ containers }) {
+export function podStatuses(spec) {
   const waiting = { waiting: { reason: 'ContainerCreating' } };
   const running = { running: { startedAt: timestamp() } };
   return [waiting, waiting, running].map((state, step) => ({
@@ -75,6 +73,7 @@ export function podStatuses({ containers }) {
       condition('PodReadyToStartContainers', step > 0),
       ...['ContainersReady', 'Ready'].map((type) => condition(type, state === running)),
     ],
-    containerStatuses: containers.map((container) => containerStatus(container, state)),
+    initContainerStatuses: guardStatuses(spec, step),
+    containerStatuses: spec.containers.map((container) => containerStatus(container, state)),
   }));
 }

@@ -8,7 +8,7 @@ import { timed } from '../lib/process.js';
 import { range } from '../lib/sample.js';
 import { scratch } from '../lib/scratch.js';
 import { nodeName, nodeObject } from './objects.js';
-import { isProbe, podEvents, pullEvents, stored } from './stream.js';
+import { podEvents, pullEvents, stored } from './stream.js';
 
 /** Four times what a scheduler places by default. */
 const NODES_A_SECOND = 200;
@@ -60,8 +60,7 @@ export async function replayServer(nodes) {
     }
     if (resource !== 'pods' || version > pods.count * Math.min(share, 1)) return undefined;
     sent = version;
-    if (sent === pods.count && !isProbe(daemonSet))
-      shown = daemonSet.spec.template.spec.containers.map(({ image }) => image);
+    if (sent === pods.count) shown = daemonSet.spec.template.spec.containers.map(({ image }) => image);
     return pods.line(version);
   }
 

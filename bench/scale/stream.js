@@ -1,5 +1,5 @@
 // The watch events that a cluster sends for one DaemonSet.
-import { nodeName, podStatuses, probeStatuses } from './objects.js';
+import { nodeName, podStatuses } from './objects.js';
 
 const NODE = '@NODE@';
 const VERSION = '@VERSION@';
@@ -50,12 +50,9 @@ export function pullEvents({ metadata: { name }, spec: { template } }, nodes) {
   return forEachNode(patterns, nodes);
 }
 
-export const isProbe = ({ metadata }) => metadata.name.includes('-disk-');
-
 /** Each pod is created, is scheduled, and has its kubelet's statuses. Gives their `count`, and the line of each. */
 export function podEvents(daemonSet, nodes) {
   const [{ name }, { template }] = [daemonSet.metadata, daemonSet.spec];
-  const statusesOf = isProbe(daemonSet) ? probeStatuses : podStatuses;
   const matchFields = [{ key: 'metadata.name', operator: 'In', values: [NODE] }];
   const required = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchFields }] } };
   const defaults = { terminationMessagePath: '/dev/termination-log', terminationMessagePolicy: 'File' };
@@ -65,7 +62,7 @@ export function podEvents(daemonSet, nodes) {
   const steps = [
     { spec: created, status: { phase: 'Pending' } },
     { spec: scheduled, status: { phase: 'Pending' } },
-    ...statusesOf(scheduled).map((status) => ({ spec: scheduled, status })),
+    ...podStatuses(scheduled).map((status) => ({ spec: scheduled, status })),
   ];
   const metadata = { ...template.metadata, name: `${name}-${NODE}` };
   const patterns = steps.map((step, index) => {

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { cluster, eventually, expectFailed, test } from '../harness/index.js';
+import { cluster, eventually, expectFailed, expectPulled, test } from '../harness/index.js';
 
 async function expectDiskFull(scene, work, node, { leastPods }) {
   const run = await scene.cli(work.options);
@@ -23,15 +23,15 @@ test('a disk that fills fails the run', async ({ scene }) => {
   await expectDiskFull(scene, await scene.work({ mb: 24, nodes: [node.name] }), node, { leastPods: 1 });
 });
 
-test('a node under disk pressure fails the run, with no eviction loop', async ({ scene }) => {
+test('a node with disk pressure of its own is excused and owed, and the others are pulled to', async ({ scene }) => {
   const node = await scene.addNode('--disk', '24m', '--evict-below', '99.9%');
   await eventually(async () => {
     const { status } = await cluster.get('nodes', node.name);
     expect(status.conditions).toContainEqual(expect.objectContaining({ type: 'DiskPressure', status: 'True' }));
   });
-
   const work = await scene.work({ nodes: [scene.node, node.name] });
 
-  // The node's condition is enough, so the run may end before any pod is made.
-  expect((await expectDiskFull(scene, work, node, { leastPods: 0 })).message).toContain('DiskPressure');
+  await expectPulled(scene, await scene.cli(work.options), work, { without: [node.name] });
+
+  expect(await scene.record()).toMatchObject({ owedNodes: [node.name] });
 });

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { cluster, createHub, expectFailed, expectPulled, lab, test } from '../harness/index.js';
+import { createHub, expectFailed, expectPulled, lab, test } from '../harness/index.js';
 
 const login = lab.privateRegistry;
 const { registry } = login;
@@ -31,7 +31,6 @@ test.for([3, 4])(
     const values = { imagePullSecret: { create: true, ...login }, scheduling: { podPriority: { enabled: true } } };
     const hub = await createHub(scene, { helm, registry, values });
     const priorityClass = `${hub.release}-image-puller-priority`;
-    scene.defer(() => cluster.delete('priorityclasses', priorityClass));
 
     const run = await scene.cli(hub.options);
 
