@@ -1,3 +1,4 @@
+import { loadAll } from 'js-yaml';
 import { expect } from 'vitest';
 import {
   cluster,
@@ -9,8 +10,10 @@ import {
   imagesOn,
   mutatePods,
   NODES,
+  objects,
   RUNNABLE,
   test,
+  tokenFor,
 } from './harness/index.js';
 
 const MESHED = { mesh: 'on' };
@@ -107,6 +110,22 @@ test('templates that the cluster will not try are pulled as written, with one li
   expect(tries.length).toBeLessThan(20);
 });
 
+test('500 templates are each asked about once, and a broken webhook is not waited for', async ({ scene }) => {
+  const images = [scene.reference()];
+  const apps = Array.from({ length: 500 }, (_, index) => deployment({ name: `app-${index}`, images, labels: MESHED }));
+  const options = { mode: 'plan', manifests: [manifestsOf(scene, ...apps), manifestsOf(scene, ...apps)] };
+
+  const run = await scene.cli(options);
+
+  expect(run.report.admission).toEqual({ changes: [], unasked: [] });
+  expect((await scene.requests()).filter(({ verb }) => verb === 'create')).toHaveLength(500);
+  // The API server answers a broken webhook with a 500, as it does one that is down.
+  await mutateMeshed(scene, () => 'broken');
+  const { report, output } = await scene.cli(options);
+  expect([report.result, report.admission.unasked[0].reason]).toEqual(['planned', expect.stringMatching(/webhook/)]);
+  expect(output).not.toContain('Waiting for the API server');
+});
+
 const servesDevices = Number(process.env.LAB_KUBERNETES?.split('.')[1] ?? 34) >= 34;
 
 /** A class whose driver has a device on the scene's node. */
@@ -157,6 +176,26 @@ test.runIf(servesDevices)(
       const pods = await scene.objects.list('pods', { labelSelector: 'app=app' });
       expect(pods.map(({ spec }) => spec.nodeName)).toEqual([scene.node]);
     });
+  },
+);
+
+test.runIf(servesDevices)(
+  'the account that rbac prints may ask all that a pod with a claim needs',
+  async ({ scene }) => {
+    const deviceClass = await addDeviceClass(scene);
+    const { template, app } = claiming(scene.reference(), deviceClass.name);
+    await Promise.all([deviceClass.addSlice(), scene.objects.create('resourceclaimtemplates', template)]);
+    const manifests = manifestsOf(scene, app);
+    for (const object of loadAll((await scene.cli({ manifests, mode: 'rbac' })).stdout).filter(Boolean)) {
+      const [resource, { name, namespace }] = [`${object.kind.toLowerCase()}s`, object.metadata];
+      await objects(namespace).create(resource, object);
+      if (!namespace) scene.defer(() => cluster.delete(resource, name));
+    }
+    const kubeconfig = scene.kubeconfig({ user: { token: await tokenFor(scene.namespace, 'kube-prepull') } });
+
+    const run = await scene.cli({ manifests, mode: 'plan', kubeconfig });
+
+    expect([nodesOf(run), run.report.admission.unasked, run.report.warnings]).toEqual([[scene.node], [], []]);
   },
 );
 

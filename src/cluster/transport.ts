@@ -87,8 +87,8 @@ export class Transport {
         const apiError = toApiError(status, body, request);
         const mayBeStarting =
           (apiError.isForbidden || status === 401) && clock.now() < Math.min(this.mayBeStartingUntil, retryUntil);
-        // A dry run only asks, and is not worth the wait for a webhook that is down.
-        if (request.query?.dryRun && body.includes('failed calling webhook')) throw apiError;
+        // A dry run only asks, and is not worth the wait for a webhook that is down or broken.
+        if (request.query?.dryRun && status === 500 && body.includes('webhook')) throw apiError;
         if (status !== 429 && status !== 408 && status < 500 && !mayBeStarting) throw apiError;
         if (status >= 500) this.notePossibleRestart(ctx);
         lastError = `${status} ${serverMessage(body)}`;
