@@ -1,4 +1,4 @@
-// npm run bench: times the product and its peers in turn, and prints a Markdown table. See docs/performance.md.
+// npm run bench: times the product and its peers in turn, and prints a Markdown table. See README.md beside this file.
 import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { resolve } from 'node:path';

@@ -4,9 +4,11 @@ import { gitops } from './gitops.js';
 import { largeImage } from './large-image.js';
 import { manifests } from './manifests.js';
 import { manyImages } from './many-images.js';
+import { namespaces } from './namespaces.js';
 import { oneChanged } from './one-changed.js';
 import { oneOfMany } from './one-of-many.js';
 import { parallelPulls, serialPulls } from './parallel-pulls.js';
+import { recreate, rollout } from './rollout.js';
 import { scaleReplayed, scaleSimulated, scaleStatus } from './scale.js';
 import { seedNodes } from './seed-nodes.js';
 import { unchangedChart, unchangedImages } from './unchanged.js';
@@ -22,6 +24,9 @@ export const CASES = [
   unchangedChart,
   oneChanged,
   exitDelay,
+  namespaces,
+  rollout,
+  recreate,
   seedNodes,
   manyImages,
   largeImage,

@@ -1,19 +1,12 @@
 import assert from 'node:assert/strict';
 import { lab, runLab } from '../../scripts/lib/lab.js';
 import { sideBySide } from '../lib/builds.js';
-import { checkingStores, newImages, pull, useNodes } from '../lib/nodes.js';
-import { timed } from '../lib/process.js';
+import { checkingStores, ctrPull, newImages, pull, useNodes } from '../lib/nodes.js';
 import { medians } from '../lib/sample.js';
 import { time } from '../lib/table.js';
 
 const MB = 400;
 const MBIT = 100;
-
-/** ctr downloads in its own process, which must therefore be on the node's side of the link. */
-function ctrPull(image) {
-  const inNode = ['nsenter', `--net=/run/netns/lab${lab.id}-node-1`];
-  return timed([...inNode, lab.script, 'ctr', 1, 'images', 'pull', '--plain-http', image]);
-}
 
 async function bothWays() {
   const images = await newImages(1, { mb: MB, registry: lab.registry });

@@ -1,9 +1,11 @@
 // The lab's real nodes, their image stores, and a pull that is checked against them.
+
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pushImage } from '../../scripts/lib/images.js';
-import { runLab } from '../../scripts/lib/lab.js';
+import { lab, runLab } from '../../scripts/lib/lab.js';
 import { apiClient } from './api.js';
+import { timed } from './process.js';
 import { HELPER, NAMESPACE, runCli } from './product.js';
 import { range } from './sample.js';
 
@@ -79,4 +81,10 @@ export async function checkingStores({ images, fresh = images }, act) {
 /** A run of the CLI that must pull `images` onto every node. */
 export function pull(options, { images = options.images, fresh } = {}) {
   return checkingStores({ images, fresh }, () => runCli(options, { result: 'pulled', images, nodes: joined.size }));
+}
+
+/** ctr downloads in its own process, which must therefore be on node-1's side of the link. */
+export function ctrPull(image) {
+  const inNode = ['nsenter', `--net=/run/netns/lab${lab.id}-node-1`];
+  return timed([...inNode, lab.script, 'ctr', 1, 'images', 'pull', '--plain-http', image]);
 }
