@@ -8,7 +8,7 @@ const SRC = fileURLToPath(new URL('../src', import.meta.url));
 
 /** A folder may import only from those before it. */
 const ORDER =
-  `leaves io yaml plan cluster helm sources admission saved-plan registry record puller status reconciler options
+  `leaves io yaml plan cluster helm sources admission saved-plan registry record puller status identity reconciler options
   report downloads run target base gate disk hold pull continuous modes entries`.split(/\s+/);
 const ENTRIES = ['action.ts', 'post.ts', 'cli.ts', 'helm.ts'];
 const ONLY_IN = {

@@ -8,7 +8,7 @@ import { maskKubeconfig } from './cluster/connect.ts';
 import { MODE_TABLE } from './modes/index.ts';
 import { readSettings } from './options/settings.ts';
 import { readInputs } from './options/variables.ts';
-import { actionsReporter, publishOutputs, runRefSaver } from './report/actions.ts';
+import { actionsReporter, publishOutputs, savedLeftovers } from './report/actions.ts';
 import { execute } from './run/execute.ts';
 
 async function main(): Promise<void> {
@@ -22,7 +22,7 @@ async function main(): Promise<void> {
     given,
     reportPath,
     reporter: actionsReporter(),
-    entry: { saveRunRef: runRefSaver() },
+    entry: { leftovers: savedLeftovers() },
   });
   await publishOutputs(report, reportPath);
   if (report.result === 'pulled') (await import('./downloads/post-step.ts')).savePull(report);

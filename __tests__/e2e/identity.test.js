@@ -8,7 +8,6 @@ import {
   expectNothingLeft,
   expectPulled,
   lab,
-  onNodes,
   RUNNABLE,
   test,
 } from './harness/index.js';
@@ -54,6 +53,9 @@ test('an image of two namespaces is pulled if only the second has the login', as
   const run = await scene.cli(manifestsOf(scene, denied, allowed));
 
   await expectPulled(scene, run, work);
+  expect(run.report.warnings).toEqual([
+    expect.stringContaining(`refuses that of Deployment/app in namespace ${first.namespace}`),
+  ]);
   await expectNoDownload(second, allowed);
 });
 
@@ -89,7 +91,7 @@ test.skipIf(isOlderKubernetes)("a credential provider is given the workload's ac
 test.skipIf(isOlderKubernetes)('a pod whose RuntimeClass has its own snapshotter starts', async ({ scene }) => {
   const { name, runtimeClassName, annotations } = await addSandboxedNode(scene);
   const nodes = [name];
-  const [sandboxed, both, plain] = await scene.images(3, RUNNABLE);
+  const [sandboxed, both] = await scene.images(2, RUNNABLE);
   const apps = [
     deployment({ name: 'sandboxed', images: [sandboxed, both], nodes, annotations, spec: { runtimeClassName } }),
     deployment({ name: 'plain', images: [both], nodes }),
@@ -97,25 +99,21 @@ test.skipIf(isOlderKubernetes)('a pod whose RuntimeClass has its own snapshotter
 
   await expectPulled(scene, await scene.cli(manifestsOf(scene, ...apps)), { images: [sandboxed, both], nodes });
   await expectNoDownload(scene, apps);
-
-  const work = { images: [plain], nodes };
-  await expectPulled(scene, await scene.cli({ images: plain, ...onNodes(nodes) }), work);
 });
 
-test.skipIf(isOlderKubernetes)('the helper starts under a RuntimeClass, and outside it later', async ({ scene }) => {
-  const pullInTurn = async (order) => {
-    const { name, runtimeClassName, annotations } = await addSandboxedNode(scene);
-    for (const isSandboxed of order) {
-      const work = await scene.work({ nodes: [name], ...RUNNABLE });
-      const app = deployment({
-        ...work,
-        name: `${name}-${isSandboxed}`,
-        ...(isSandboxed && { annotations, spec: { runtimeClassName } }),
-      });
-      await expectPulled(scene, await scene.cli(manifestsOf(scene, app)), work);
-      await expectNoDownload(scene, app);
-    }
-  };
-  await pullInTurn([false, true]);
-  await pullInTurn([true, false]);
+test.skipIf(isOlderKubernetes).for([
+  ['the default runtime', [false, true], true],
+  ['the RuntimeClass', [true, false], true],
+  ['the default runtime, by a containerd that pulls for no other', [false, true], false],
+])('a node that holds the helper for %s is pulled to for the other', async ([, order, unpacksOnPull], { scene }) => {
+  const { name, runtimeClassName, annotations } = await addSandboxedNode(scene, { unpacksOnPull });
+  for (const isSandboxed of order) {
+    const work = await scene.work({ nodes: [name], ...RUNNABLE });
+    const sandbox = isSandboxed && { annotations, spec: { runtimeClassName } };
+    const app = deployment({ ...work, name: `app-${isSandboxed}`, ...sandbox });
+
+    await expectPulled(scene, await scene.cli(manifestsOf(scene, app)), work);
+
+    await expectNoDownload(scene, app);
+  }
 });

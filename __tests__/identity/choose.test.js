@@ -31,7 +31,7 @@ async function setUp(needs, { elsewhere, named = [], rendered = [], hooks = [] }
   const warnings = [];
   const context = testContext();
   const log = { ...context.log, info() {}, warn: (line) => warnings.push(line) };
-  const run = { ...context, log, settings: { 'workload-namespaces': elsewhere } };
+  const run = { ...context, log };
   const { cluster } = await apiServer(run, (response, { pathname }) => {
     const name = pathname.split('/').at(-1);
     if (pathname.includes('/namespaces/new')) reply(response, 404, { message: 'namespaces "new" not found' });
@@ -41,7 +41,12 @@ async function setUp(needs, { elsewhere, named = [], rendered = [], hooks = [] }
   });
   const { home, guests } = findSites(needs, hooks, { namespace: 'home', id: 'app', elsewhere });
   const credentials = new Credentials({ home: 'home', named, rendered, readsElsewhere: elsewhere !== false });
-  return { run, cluster, warnings, target: { ...home, guests, needs, credentials, plan: makePlan(needs, new Map()) } };
+  return {
+    run,
+    cluster,
+    warnings,
+    target: { ...home, guests, needs, credentials, isRequired: elsewhere, plan: makePlan(needs, new Map()) },
+  };
 }
 
 const shown = ({ namespace, account, secrets }) => [namespace, account ?? 'default', ...secrets].join(' ');
@@ -113,7 +118,7 @@ test("a denied image is tried once more, as its pod and from the run's namespace
   const { run, cluster, target } = await setUp([need('a', 'shop', { account: 'web' }), need('b', 'shop')]);
   const attempts = [];
 
-  await pullAsWorkloads(run, cluster, target, async ({ plan }) => {
+  await pullAsWorkloads(run, cluster, target, async (plan) => {
     attempts.push(plan.groups.map(({ identity, images }) => `${shown(identity)}: ${images.map(({ ref }) => ref)}`));
     return { problems: [{ cause: 'image-denied', image: 'a' }], groupNodes: new Map() };
   });

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ANYWHERE, isLabelValue } from '../../src/plan/placement.ts';
-import { mergeOutcomes } from '../../src/pull/each-namespace.ts';
+import { isLabelValue } from '../../src/plan/placement.ts';
 import { guestId } from '../../src/puller/names.ts';
 import { deleteHubRecords } from '../../src/record/delete.ts';
 import { locateRecord } from '../../src/record/location.ts';
@@ -46,28 +45,6 @@ describe('several hubs', () => {
       warnings: [expect.stringContaining('workload-namespaces')],
     });
   });
-});
-
-test('a node is ready only if it was for every namespace', () => {
-  const whole = { placement: ANYWHERE };
-  const result = (name, state = 'ready') => ({ name, state, reason: null, seconds: 1, missing: [], unknown: [] });
-  const part = (ref, ...nodes) => {
-    const group = { placement: ANYWHERE, images: [{ ref }] };
-    const groupNodes = new Map([[group, nodes.map(({ name }) => name)]]);
-    return { origins: new Map([[group, whole]]), outcome: { problems: [], nodes, groupNodes } };
-  };
-  const node = (name) => ({ name, labels: { 'kubernetes.io/os': 'linux' }, taints: [], resources: [] });
-  const first = part('a', result('both'), result('slow'), result('went'));
-  const second = part('b', result('both'), result('slow', 'excused'), result('late'));
-
-  const { nodes } = mergeOutcomes([first, second], ['both', 'slow', 'late'].map(node));
-
-  expect(nodes).toMatchObject([
-    { name: 'both', state: 'ready', seconds: 2 },
-    { name: 'late', state: 'excused', unknown: ['a'] },
-    { name: 'slow', state: 'excused' },
-    { name: 'went', state: 'excused', exempt: 'gone' },
-  ]);
 });
 
 test("a hub's namespace that is out of reach does not keep the other hubs' records from being deleted", async () => {

@@ -11,7 +11,6 @@ import { surveyDisks, withDiskCheck } from '../disk/check.ts';
 import { messageOf, TRAITS } from '../errors.ts';
 import { describeNodes } from '../plan/placement.ts';
 import { checkNamespaceLasts, explainByDeletion } from '../pull/deleted-namespace.ts';
-import { splitByNamespace } from '../pull/each-namespace.ts';
 import { checkGroupsHaveNodes } from '../pull/outcome.ts';
 import { checkPlatforms, checkUntried } from '../pull/platforms.ts';
 import { readPriority } from '../pull/preemption.ts';
@@ -36,7 +35,7 @@ import { withGrace } from '../run/clean-up.ts';
 import type { Run } from '../run/run.ts';
 import { dependencyOptionsOf, waitOptionsOf } from '../run/stage-options.ts';
 import { type PullOutcome, waitForPull } from '../status/wait.ts';
-import type { PlannedTarget } from '../target/plan-target.ts';
+import { type PlannedTarget, splitByNamespace } from '../target/plan-target.ts';
 import { triedImageMatcher, tryUpdate, withTrialResults } from './trial.ts';
 import { applyUpdate, type ContinuousUpdate, finishUpdate, revertUpdate } from './update.ts';
 
@@ -78,7 +77,7 @@ async function readPart(
   nodes: readonly NodeInfo[] | undefined,
 ): Promise<Part> {
   const { plan, namespace, needs } = target;
-  const owner = { namespace, id: target.location.id };
+  const owner = { namespace, id: target.id };
   const found = await listPullers(run, cluster, owner);
   const before = found.filter(isContinuous);
   // These pods stay for ever, so more than one is only by choice.
@@ -169,7 +168,7 @@ export async function installPullers(
 
   log.phase('Install');
   const matchListedImages = trial?.kind === 'passed' ? triedImageMatcher(whole.plan, trial.outcome) : undefined;
-  const survey = await surveyDisks(run, cluster, whole, { recorded: new Set(), matchListedImages });
+  const survey = await surveyDisks(run, cluster, whole, { recorded: new Set(), matchListedImages, stays: true });
   await checkPlatforms(run, whole, nodes ?? []);
   const { harmlessClass } = await readPriority(run, cluster, whole);
   // A tag whose digest we do not know may have moved, and an old pod would go on holding the old image.
@@ -197,12 +196,12 @@ export async function installPullers(
   };
   let outcome: PullOutcome | undefined;
   try {
-    let result = await withDiskCheck(run, cluster, whole, survey, { stays: true }, async (guardFor, isRetry) => {
+    const result = await withDiskCheck(run, cluster, whole, survey, { stays: true }, async (guardFor, isRetry) => {
       for (const part of parts) await apply(part, guardFor, isRetry);
       return waitForUpdates(run, cluster, whole, [...updates.values()]);
     });
-    for (const { owner } of parts) result = await explainByDeletion(run, cluster, owner.namespace, result);
-    outcome = await checkUntried(run, whole, result);
+    const owners = parts.map(({ owner }) => owner);
+    outcome = await checkUntried(run, whole, await explainByDeletion(run, cluster, owners, result));
   } finally {
     await endUpdates(run, cluster, [...updates.values()], outcome);
   }

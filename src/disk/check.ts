@@ -18,6 +18,8 @@ import { checkPressure, growthByNode, nodesInDoubt } from './pressure.ts';
 export interface SurveyOptions {
   readonly recorded: ReadonlySet<Image>;
   readonly matchListedImages?: ListedImageMatcher | undefined;
+  /** Whether the pullers stay, for nodes that come later. */
+  readonly stays?: boolean;
 }
 
 export interface DiskCheckOptions {
@@ -33,7 +35,7 @@ export async function surveyDisks(
   run: Run,
   cluster: ClusterReader,
   { plan, resolver: { layers } }: PlannedTarget,
-  { recorded, matchListedImages }: SurveyOptions,
+  { recorded, matchListedImages, stays = false }: SurveyOptions,
 ): Promise<Survey> {
   const nodes = await listDiskNodes(run, cluster, plan, { matchListedImages });
   const survey = { plan, layers, recorded, nodes };
@@ -45,8 +47,7 @@ export async function surveyDisks(
     reached.flatMap(({ unlisted, info }) => [...unlisted.map(({ ref }) => ref), ...info.listedImages]),
   );
   // A continuous puller is for nodes that hold nothing, and so is one for a pool at zero.
-  const isCold = (image: Image) =>
-    run.settings.mode === 'continuous' || (nodes ? !planned.has(image.ref) : !recorded.has(image));
+  const isCold = (image: Image) => stays || (nodes ? !planned.has(image.ref) : !recorded.has(image));
   const cold = plan.images.filter(isCold);
   await layers.load(run, unique([...cold, ...reached.flatMap(({ unlisted }) => unlisted)]), architectures);
   const wanted = unique([...cold, ...reached.flatMap((node) => lackingOn(survey, node))]);

@@ -2,16 +2,15 @@
 
 import type { Cluster } from '../cluster/cluster.ts';
 import { groupBy, unique } from '../collections.ts';
+import type { RunContext } from '../context.ts';
 import { formatList } from '../format.ts';
 import { matchesNode } from '../plan/match.ts';
 import { type Group, groupNeeds, type Plan } from '../plan/plan.ts';
-import type { Run } from '../run/run.ts';
 import type { PullOutcome } from '../status/wait.ts';
-import type { PlannedTarget } from '../target/plan-target.ts';
-import { type Choice, chooseIdentities } from './choose.ts';
+import { type Choice, chooseIdentities, type IdentityOptions } from './choose.ts';
 
 /** The same images on the same nodes, in groups that each have one identity. */
-export function assignIdentities(plan: Plan, choices: readonly Choice[]): Plan {
+function assignIdentities(plan: Plan, choices: readonly Choice[]): Plan {
   const images = new Map(plan.images.map((image) => [image.ref, image]));
   const pairs = choices.flatMap(({ need, identities }) => identities.map((identity) => ({ need, identity })));
   const groups = [...groupBy(pairs, ({ identity }) => JSON.stringify(identity))]
@@ -38,23 +37,39 @@ function nodesOfPlanGroups(plan: Plan, { groupNodes, clusterNodes }: PullOutcome
   return new Map(plan.groups.map((group) => [group, members(group)]));
 }
 
-/** Gives `pull` the plan with its identities. The outcome is in terms of the target's own plan. */
+/** Their pods may use what another identity pulled only until Kubernetes 1.35, and only on a node that has it. */
+function warnOfDeniedPods(ctx: RunContext, choices: readonly Choice[], { denied = [] }: PullOutcome): void {
+  const refused = new Set(denied.map(({ group, image }) => JSON.stringify([group.identity, image.ref])));
+  const isRefused = ({ need, identities }: Choice) =>
+    identities.every((identity) => refused.has(JSON.stringify([identity, need.ref])));
+  for (const [ref, same] of groupBy(choices.filter(isRefused), ({ need }) => need.ref)) {
+    const pods = formatList(unique(same.map(({ need }) => need.from)));
+    ctx.log.warn(
+      `${ref} was pulled with another workload's login, as its registry refuses that of ${pods}; give it a working pull secret`,
+    );
+  }
+}
+
+/** Gives `pull` the plan with its identities. The outcome is in terms of the plan as it was given. */
 export async function pullAsWorkloads(
-  run: Run,
+  ctx: RunContext,
   cluster: Cluster,
-  target: PlannedTarget,
-  pull: (target: PlannedTarget) => Promise<PullOutcome>,
+  { plan, ...options }: IdentityOptions & { readonly plan: Plan },
+  pull: (plan: Plan) => Promise<PullOutcome>,
 ): Promise<PullOutcome> {
-  const assign = async (denied?: ReadonlySet<string>) =>
-    assignIdentities(target.plan, await chooseIdentities(run, cluster, target, denied));
-  const first = await assign();
-  let outcome = await pull({ ...target, plan: first });
+  let choices = await chooseIdentities(ctx, cluster, options);
+  let outcome = await pull(assignIdentities(plan, choices));
 
   const denied = unique(outcome.problems.flatMap(({ cause, image }) => (cause === 'image-denied' && image) || []));
-  const second = denied.length > 0 ? await assign(new Set(denied)) : first;
-  if (JSON.stringify(second.groups) !== JSON.stringify(first.groups)) {
-    run.log.info(`Trying ${formatList(denied)} again, with other credentials`);
-    outcome = await pull({ ...target, plan: second });
+  const wider = denied.length > 0 ? await chooseIdentities(ctx, cluster, options, new Set(denied)) : choices;
+  const pairsOf = (some: readonly Choice[]) =>
+    some.flatMap(({ need, identities }) => identities.map((identity) => JSON.stringify([need.ref, identity])));
+  const tried = new Set(pairsOf(choices));
+  if (pairsOf(wider).some((pair) => !tried.has(pair))) {
+    ctx.log.info(`Trying ${formatList(denied)} again, with other credentials`);
+    choices = wider;
+    outcome = await pull(assignIdentities(plan, choices));
   }
-  return { ...outcome, groupNodes: nodesOfPlanGroups(target.plan, outcome) };
+  warnOfDeniedPods(ctx, choices, outcome);
+  return { ...outcome, groupNodes: nodesOfPlanGroups(plan, outcome) };
 }

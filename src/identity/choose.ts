@@ -5,15 +5,26 @@ import { CLUSTER_SCOPE, type Cluster } from '../cluster/cluster.ts';
 import { ignoreForbidden } from '../cluster/errors.ts';
 import { ensureNamespace } from '../cluster/namespaces.ts';
 import { groupBy, memoised, unique } from '../collections.ts';
+import type { RunContext } from '../context.ts';
 import { Failure } from '../errors.ts';
 import { formatList } from '../format.ts';
 import type { Identity } from '../plan/plan.ts';
 import type { SelectedNeed } from '../plan/select.ts';
-import type { Run } from '../run/run.ts';
-import type { Target } from '../target/target.ts';
 import { type Access, accessTo } from './access.ts';
-import { accountNameOf, DEFAULT_ACCOUNT, namespaceOf } from './credentials.ts';
+import { accountNameOf, type Credentials, DEFAULT_ACCOUNT, namespaceOf } from './credentials.ts';
 import { readRuntimes, runtimeClassOf } from './runtimes.ts';
+
+export interface IdentityOptions {
+  /** The run's own. */
+  readonly namespace: string;
+  readonly needs: readonly SelectedNeed[];
+  readonly credentials: Credentials;
+  /** The other namespaces that may be used. One that has a hub has its `defaults`. */
+  readonly guests: readonly { readonly namespace: string; readonly defaults: object | undefined }[];
+  /** `workload-namespaces: true`: a namespace that cannot be used is an error, and a hub's is always used. */
+  readonly isRequired: boolean;
+  readonly createsNamespaces: boolean;
+}
 
 export interface Choice {
   readonly need: SelectedNeed;
@@ -36,10 +47,10 @@ interface Candidates {
 const MAX_IDENTITIES = 4;
 const READS = { concurrency: 16 };
 
-async function findCandidates(run: Run, cluster: Cluster, target: Target): Promise<Candidates[]> {
-  const { credentials, namespace: home } = target;
+async function findCandidates(ctx: RunContext, cluster: Cluster, options: IdentityOptions): Promise<Candidates[]> {
+  const { credentials, namespace: home } = options;
   const { named } = credentials.options;
-  const runtimes = readRuntimes(run, cluster, target.needs);
+  const runtimes = readRuntimes(ctx, cluster, options.needs);
   const find = async (need: SelectedNeed): Promise<Candidates> => {
     const namespace = namespaceOf(need, home);
     const name = accountNameOf(need);
@@ -48,9 +59,9 @@ async function findCandidates(run: Run, cluster: Cluster, target: Target): Promi
     // Admission gives a puller that lists no secret those of its namespace's default account, without our asking.
     const isLeftToAdmission = isHome && isDefault && named.length + need.secrets.length === 0;
     const [secrets, account, homeAccount, runtime] = await Promise.all([
-      isLeftToAdmission ? [] : credentials.secretNames(run, cluster, need),
-      isHome && isDefault ? undefined : credentials.account(run, cluster, { name, namespace }),
-      isHome && isDefault ? undefined : credentials.account(run, cluster, { name: DEFAULT_ACCOUNT, namespace: home }),
+      isLeftToAdmission ? [] : credentials.secretNames(ctx, cluster, need),
+      isHome && isDefault ? undefined : credentials.account(ctx, cluster, { name, namespace }),
+      isHome && isDefault ? undefined : credentials.account(ctx, cluster, { name: DEFAULT_ACCOUNT, namespace: home }),
       runtimes.then((known) => known.get(runtimeClassOf(need))),
     ]);
     const own = {
@@ -66,7 +77,7 @@ async function findCandidates(run: Run, cluster: Cluster, target: Target): Promi
     const accountMatters = account?.hasCredentials === true || (isHome && homeAddsSecrets);
     return { need, own, atHome, differs: secrets.length > 0 || accountMatters || homeAddsSecrets, accountMatters };
   };
-  return pMap(target.needs, find, READS);
+  return pMap(options.needs, find, READS);
 }
 
 function missingNamespace(namespace: string, waiting: readonly Candidates[]): Failure {
@@ -79,12 +90,16 @@ function missingNamespace(namespace: string, waiting: readonly Candidates[]): Fa
   });
 }
 
-function warnOfSecretsOutOfReach(run: Run, { namespace: home }: Target, stranded: readonly Candidates[]): void {
+function warnOfSecretsOutOfReach(
+  ctx: RunContext,
+  { namespace: home }: IdentityOptions,
+  stranded: readonly Candidates[],
+): void {
   // The sources' Secrets are copied, and `image-pull-secrets` is what the warning would advise.
   const lacking = stranded.filter(({ atHome }) => atHome.copies.length + atHome.secrets.length === 0);
   const secrets = unique(lacking.flatMap(({ own }) => own.secrets.map((name) => `${own.namespace}/${name}`)));
   for (const secret of secrets) {
-    run.log.warn(
+    ctx.log.warn(
       `the pull secret ${secret} is in a namespace where no puller can run; grant what mode rbac prints, or copy it to ${home} and name it in image-pull-secrets`,
     );
   }
@@ -95,34 +110,33 @@ function warnOfSecretsOutOfReach(run: Run, { namespace: home }: Target, stranded
  * `denied` images, which an earlier attempt could not pull, are tried as both.
  */
 export async function chooseIdentities(
-  run: Run,
+  ctx: RunContext,
   cluster: Cluster,
-  target: Target,
+  options: IdentityOptions,
   denied: ReadonlySet<string> = new Set(),
 ): Promise<Choice[]> {
-  const { settings } = run;
-  const isRequired = settings['workload-namespaces'] === true;
-  const guests = new Map(target.guests.map((guest) => [guest.namespace, guest]));
+  const { isRequired } = options;
+  const guests = new Map(options.guests.map((guest) => [guest.namespace, guest]));
   const access = memoised(async (namespace: string): Promise<Access> => {
-    if (!guests.has(namespace)) return namespace === target.namespace ? 'allowed' : 'forbidden';
-    if (!isRequired) return accessTo(run, cluster, namespace);
+    if (!guests.has(namespace)) return namespace === options.namespace ? 'allowed' : 'forbidden';
+    if (!isRequired) return accessTo(ctx, cluster, namespace);
     // Someone who may not read namespaces may still work in one that exists.
-    const found = await cluster.get(run, 'namespaces', CLUSTER_SCOPE, namespace).then(Boolean, ignoreForbidden);
+    const found = await cluster.get(ctx, 'namespaces', CLUSTER_SCOPE, namespace).then(Boolean, ignoreForbidden);
     return found === false ? 'missing' : 'allowed';
   });
 
-  const candidates = await findCandidates(run, cluster, target);
+  const candidates = await findCandidates(ctx, cluster, options);
   const isWanted = ({ need, own, differs }: Candidates) =>
     differs || denied.has(need.ref) || (isRequired && guests.get(own.namespace)?.defaults !== undefined);
-  const usable = new Set([target.namespace]);
+  const usable = new Set([options.namespace]);
   const toCreate: string[] = [];
   const settle = async ([namespace, wanting]: [string, Candidates[]]) => {
     const found = await access(namespace);
     const withSecrets = wanting.filter(({ own }) => own.secrets.length > 0);
     if (found === 'allowed') usable.add(namespace);
-    else if (isRequired && settings['create-namespace']) toCreate.push(namespace);
+    else if (isRequired && options.createsNamespaces) toCreate.push(namespace);
     else if (isRequired && withSecrets.length > 0) throw missingNamespace(namespace, withSecrets);
-    else warnOfSecretsOutOfReach(run, target, withSecrets);
+    else warnOfSecretsOutOfReach(ctx, options, withSecrets);
   };
   await pMap(
     groupBy(candidates.filter(isWanted), ({ own }) => own.namespace),
@@ -130,7 +144,7 @@ export async function chooseIdentities(
     READS,
   );
   for (const namespace of toCreate) {
-    await ensureNamespace(run, cluster, namespace);
+    await ensureNamespace(ctx, cluster, namespace);
     usable.add(namespace);
   }
 

@@ -104,3 +104,15 @@ export class Credentials {
     return this.requests.get(key) as ReturnType<typeof request>;
   }
 }
+
+/** The ServiceAccounts of one namespace that decide how these needs are pulled. */
+export function accountsRead(namespace: string, needs: readonly Need[], { home, named }: CredentialOptions): string[] {
+  const namesFor = (need: Need) => {
+    const [isHere, name] = [namespaceOf(need, home) === namespace, accountNameOf(need)];
+    if (namespace !== home) return isHere && (need.account || name !== DEFAULT_ACCOUNT) ? [name] : [];
+    if (!isHere) return [DEFAULT_ACCOUNT];
+    if (name !== DEFAULT_ACCOUNT) return [name, DEFAULT_ACCOUNT];
+    return need.account && named.length + need.secrets.length > 0 ? [name] : [];
+  };
+  return unique(needs.flatMap(namesFor)).sort();
+}

@@ -10,6 +10,7 @@ import { pullAsWorkloads } from '../identity/assign.ts';
 import { reportOutcome } from '../pull/outcome.ts';
 import { isContinuous } from '../puller/continuous.ts';
 import { connectForRun, type ModeResult, type Run } from '../run/run.ts';
+import { identityOptionsOf } from '../run/stage-options.ts';
 import { planTarget } from '../target/plan-target.ts';
 
 export async function continuous(run: Run): Promise<ModeResult> {
@@ -21,11 +22,16 @@ export async function continuous(run: Run): Promise<ModeResult> {
   if (run.settings['create-namespace']) await ensureNamespace(run, cluster, namespace);
 
   let counts = new Map<string, number>();
-  const outcome = await pullAsWorkloads(run, cluster, target, async (assigned) => {
-    const done = await installPullers(run, cluster, assigned, nodes);
-    counts = done.counts;
-    return done.outcome;
-  });
+  const outcome = await pullAsWorkloads(
+    run,
+    cluster,
+    { ...target, ...identityOptionsOf(run.settings) },
+    async (plan) => {
+      const done = await installPullers(run, cluster, { ...target, plan }, nodes);
+      counts = done.counts;
+      return done.outcome;
+    },
+  );
   reportOutcome(run, target, outcome);
   const used = [...counts.keys()];
   const total = [...counts.values()].reduce((sum, count) => sum + count, 0);

@@ -7,7 +7,7 @@ import { mayUseDevices } from '../admission/devices.ts';
 import { resolveNamespace } from '../cluster/connect.ts';
 import { groupBy, sortedSet } from '../collections.ts';
 import { Failure } from '../errors.ts';
-import { accountNameOf, DEFAULT_ACCOUNT, namespaceOf } from '../identity/credentials.ts';
+import { accountsRead, namespaceOf } from '../identity/credentials.ts';
 import { runtimeClassesOf } from '../identity/runtimes.ts';
 import type { Settings } from '../options/table.ts';
 import { type RbacOptions, rbacObjects } from '../puller/rbac.ts';
@@ -49,7 +49,7 @@ function rbacOptionsOf(settings: Settings, target: Target): RbacOptions {
       configMaps: locations.filter((one) => one.namespace === namespace).map(({ configMap }) => configMap),
       isConfigMapNamed: settings.configmap !== undefined,
       secrets: sortedSet([...secrets, ...(isHome ? credentials.options.named : [])]),
-      accounts: sortedSet([...own.map(accountNameOf), ...(isHome ? [DEFAULT_ACCOUNT] : [])]),
+      accounts: accountsRead(namespace, needs, credentials.options),
       copiesSecrets: copying.some((need) => credentials.renderedFor(need, { withNamed: isHome }).length > 0),
       resolvesDigests: target.needs.some((need) => shouldResolve(settings['resolve-digests'], need)),
       priorityClass: defaults?.priorityClass,

@@ -1,11 +1,12 @@
 // Decides whether `pods-per-node: auto` spreads the new images over several pods a node.
+
 import type { ClusterReader } from '../cluster/cluster.ts';
 import type { NodeInfo } from '../cluster/nodes.ts';
 import { hasQuota } from '../cluster/quotas.ts';
-import type { Group, Image } from '../plan/plan.ts';
+import { unique } from '../collections.ts';
+import type { Group, Image, Plan } from '../plan/plan.ts';
 import { autoPodCounts } from '../puller/pod-count.ts';
 import type { Run } from '../run/run.ts';
-import type { PlannedTarget } from '../target/plan-target.ts';
 
 async function quotaRisk(run: Run, cluster: ClusterReader, namespace: string): Promise<string | undefined> {
   const isLimited = await hasQuota(run, cluster, namespace);
@@ -17,7 +18,7 @@ async function quotaRisk(run: Run, cluster: ClusterReader, namespace: string): P
 export async function choosePodCounts(
   run: Run,
   cluster: ClusterReader,
-  { plan, namespace }: PlannedTarget,
+  plan: Plan,
   isNew: (image: Image) => boolean,
   nodes: readonly NodeInfo[] | undefined,
   preemptionRisk: string | undefined,
@@ -25,7 +26,9 @@ export async function choosePodCounts(
   const counts = autoPodCounts(plan, isNew, nodes);
   if ([...counts.values()].every((count) => count <= 1)) return undefined;
 
-  const risk = (await quotaRisk(run, cluster, namespace)) ?? preemptionRisk;
+  const spread = [...counts].flatMap(([{ identity }, count]) => (count > 1 && identity ? [identity.namespace] : []));
+  const risks = await Promise.all(unique(spread).map((namespace) => quotaRisk(run, cluster, namespace)));
+  const risk = risks.find(Boolean) ?? preemptionRisk;
   if (!risk) return counts;
   run.log.info(`Using one pod a node: ${risk}`);
   return undefined;

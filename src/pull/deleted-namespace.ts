@@ -42,12 +42,13 @@ export async function checkNamespaceLasts(ctx: RunContext, cluster: Cluster, nam
 export async function explainByDeletion(
   ctx: RunContext,
   cluster: Cluster,
-  namespace: string,
+  scopes: readonly { readonly namespace: string }[],
   outcome: PullOutcome,
 ): Promise<PullOutcome> {
   if (!outcome.problems.some(({ cause }) => TRAITS[cause].mayFollowDeletion)) return outcome;
-  const state = await stateOf(ctx, cluster, namespace);
   const hasExisted = outcome.problems.some(({ cause }) => cause === 'puller-deleted') || Boolean(outcome.timings?.size);
-  const isDeleted = state === 'terminating' || (state === 'missing' && hasExisted);
-  return isDeleted ? { ...outcome, problems: [namespaceDeletedProblem(namespace)] } : outcome;
+  const states = await Promise.all(scopes.map(({ namespace }) => stateOf(ctx, cluster, namespace)));
+  const deleted = scopes.filter((_, at) => states[at] === 'terminating' || (states[at] === 'missing' && hasExisted));
+  const problems = deleted.map(({ namespace }) => namespaceDeletedProblem(namespace));
+  return problems.length > 0 ? { ...outcome, problems } : outcome;
 }

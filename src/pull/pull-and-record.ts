@@ -1,10 +1,12 @@
 // The steps of mode pull after a gate that did not settle it.
+
 import type { Cluster } from '../cluster/cluster.ts';
 import { ensureNamespace } from '../cluster/namespaces.ts';
 import { unique } from '../collections.ts';
 import { type GateResult, nodesByGroup } from '../gate/evaluate.ts';
 import { pullAsWorkloads } from '../identity/assign.ts';
 import type { ModeResult, Run } from '../run/run.ts';
+import { identityOptionsOf } from '../run/stage-options.ts';
 import type { PullOutcome } from '../status/wait.ts';
 import type { PlannedTarget } from '../target/plan-target.ts';
 import { reportOutcome } from './outcome.ts';
@@ -32,8 +34,8 @@ async function pullEverywhere(
   const record = lookup?.record;
   const knownImages = [...(record?.images ?? []), ...(record?.admitted ?? [])];
   const onHarm = record && (() => voidRecord(run, cluster, target, record));
-  return pullAsWorkloads(run, cluster, target, (assigned) =>
-    pullImages(run, cluster, assigned, { knownImages, listing, record, onHarm }),
+  return pullAsWorkloads(run, cluster, { ...target, ...identityOptionsOf(run.settings) }, (plan) =>
+    pullImages(run, cluster, { ...target, plan }, { knownImages, listing, record, onHarm }),
   );
 }
 

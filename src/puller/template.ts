@@ -19,6 +19,11 @@ export interface PodTemplateOptions {
    * holds it, so these and the helper are always pulled, which unpacks them for the puller's own.
    */
   readonly underRuntimeClass?: ReadonlySet<string>;
+  /**
+   * Pulls every image, even if it is there. containerd may be unable ever to unpack the helper for a second snapshotter,
+   * so a pod under a RuntimeClass does without: making its containers unpacks their images, though they cannot start.
+   */
+  readonly unpacksAnew?: boolean | undefined;
   /** OpenShift gives each pod a user from its namespace's range, and refuses any other. */
   readonly isUserAssigned?: boolean;
   /** The PriorityClass of pods that were given none. */
@@ -92,22 +97,25 @@ function container(options: PodTemplateOptions, own: Container, memory: string):
 const NEVER_START = { subPathExpr: `$(${UNSET_VARIABLE})` };
 
 function imageContainer(options: PodTemplateOptions, image: Image, isKnown = false): Container {
+  const isAlwaysPulled = image.mayBeStale || options.unpacksAnew || options.underRuntimeClass?.has(image.ref);
   const own = {
     name: containerName(image),
     image: image.ref,
-    imagePullPolicy: image.mayBeStale || options.underRuntimeClass?.has(image.ref) ? 'Always' : 'IfNotPresent',
+    imagePullPolicy: isAlwaysPulled ? 'Always' : 'IfNotPresent',
     command: [SLEEPER, FOR_EVER],
     volumeMounts: [
-      { name: 'sleeper', mountPath: SLEEPER_DIR, readOnly: true, ...(isKnown && !image.mayBeStale ? NEVER_START : {}) },
+      { name: 'sleeper', mountPath: SLEEPER_DIR, readOnly: true, ...(isKnown && !isAlwaysPulled ? NEVER_START : {}) },
     ],
   };
   return container(options, own, '16Mi');
 }
 
-function containersOf(options: PodTemplateOptions, { images, recorded, guard }: PodContents) {
+function containersOf(options: PodTemplateOptions, { images, recorded, guard, identity }: PodContents) {
+  const containers = images.map((image) => imageContainer(options, image, recorded?.has(image)));
+  if (options.unpacksAnew && identity?.runtime) return { containers };
   const helper = {
     image: options.helperImage,
-    imagePullPolicy: options.underRuntimeClass?.size ? 'Always' : 'IfNotPresent',
+    imagePullPolicy: options.unpacksAnew || options.underRuntimeClass?.size ? 'Always' : 'IfNotPresent',
   };
   const setup = {
     ...helper,
@@ -119,10 +127,7 @@ function containersOf(options: PodTemplateOptions, { images, recorded, guard }: 
   };
   return {
     initContainers: guard && [container(options, { ...helper, ...guardContainer(guard) }, '64Mi')],
-    containers: [
-      container(options, setup, '64Mi'),
-      ...images.map((image) => imageContainer(options, image, recorded?.has(image))),
-    ],
+    containers: [container(options, setup, '64Mi'), ...containers],
   };
 }
 

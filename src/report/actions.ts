@@ -36,13 +36,19 @@ export function actionsReporter(): Reporter {
   };
 }
 
-/** Tells the post step what to clean up. Undefined takes back the last, and any whose clean-up failed stays. */
-export function runRefSaver(): (runRef: RunRef | undefined) => void {
-  const left: RunRef[] = [];
-  return (runRef) => {
-    if (!runRef) left.pop();
-    else if (!left.includes(runRef)) left.push(runRef);
-    core.saveState('runs', left.length > 0 ? left : undefined);
+/** Tells the post step what to clean up. */
+export function savedLeftovers(): { add(runRef: RunRef): void; delete(runRef: RunRef): void } {
+  const left = new Set<RunRef>();
+  const save = () => core.saveState('runs', left.size > 0 ? [...left] : undefined);
+  return {
+    add(runRef) {
+      left.add(runRef);
+      save();
+    },
+    delete(runRef) {
+      left.delete(runRef);
+      save();
+    },
   };
 }
 

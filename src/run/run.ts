@@ -9,8 +9,8 @@ import { connectionOptionsOf } from './stage-options.ts';
 
 /** What an entry adds to the options. */
 export interface EntryOptions {
-  /** Keeps what a later step needs to clean up. Undefined once there is nothing to. */
-  readonly saveRunRef?: (runRef: RunRef | undefined) => void;
+  /** Keeps what a later step would have to clean up. */
+  readonly leftovers?: { add(runRef: RunRef): void; delete(runRef: RunRef): void };
   readonly overrides?: ConnectionOptions['overrides'];
   /** For the Helm stand-in, a chart without images is no mistake. */
   readonly allowsNoImages?: boolean;

@@ -1,6 +1,7 @@
 // Turns the settings into each stage's own options.
 
 import type { ConnectionOptions } from '../cluster/connect.ts';
+import type { IdentityOptions } from '../identity/choose.ts';
 import { runtimeClassOf } from '../identity/runtimes.ts';
 import { idOf } from '../options/settings.ts';
 import type { Settings } from '../options/table.ts';
@@ -80,4 +81,8 @@ export function waitOptionsOf(settings: Settings, { defaults }: WithDefaults, is
     failOnNoNodes: settings['on-no-nodes'] === 'fail',
     helperImage: settings['helper-image'],
   };
+}
+
+export function identityOptionsOf(settings: Settings): Pick<IdentityOptions, 'isRequired' | 'createsNamespaces'> {
+  return { isRequired: settings['workload-namespaces'] === true, createsNamespaces: settings['create-namespace'] };
 }

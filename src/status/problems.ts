@@ -45,14 +45,18 @@ export function unreadyProblem(verdicts: readonly Verdict[], message: string): P
   return { message, ...(RULES[reason].blame ?? NO_NODES), reason, nodes: namesOf(verdicts), detail };
 }
 
-function errorProblem({ cause, image, detail, words }: NodeError, nodes: readonly string[], helper: string): Problem {
+function errorProblem(
+  { cause, image, detail, words, reason }: NodeError,
+  nodes: readonly string[],
+  helper: string,
+): Problem {
   if (cause === 'helper-failed') {
     const message = `the helper ${helper} could not set up the sleeper`;
     return { cause, image: helper, nodes, message, detail, fix: `${HELPER_FIX}; or adjust pod-overrides` };
   }
   const subject = image === 'helper' ? { ref: helper, from: ['helper-image'] } : image;
   const problem = imageProblem(cause === 'throttled' ? 'registry-unavailable' : cause, subject, nodes, detail);
-  if (words) return { ...problem, message: `${subject.ref} ${words[0]}`, fix: words[1] };
+  if (words) return { ...problem, reason, message: `${subject.ref} ${words[0]}`, fix: words[1] };
   return image === 'helper' && cause !== 'disk-full' ? { ...problem, fix: HELPER_FIX } : problem;
 }
 

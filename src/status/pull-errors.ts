@@ -10,6 +10,7 @@ export interface PullError {
   readonly cause: ImageCause | 'throttled' | 'helper-failed';
   readonly finality: Finality;
   readonly detail: string;
+  readonly reason?: string | undefined;
   /** What is wrong with the image and the fix, where there is more to say than its cause does. */
   readonly words?: readonly [string, string] | undefined;
 }
@@ -31,6 +32,8 @@ export const DISK_FULL =
 /** A runtime's own store is out of step, as when garbage collection overtakes a pull. Its "not found" is no registry's. */
 export const IMAGE_STORE_ERROR =
   /(?:parent|extraction) snapshot |content digest|\blease |failed to (?:extract|commit|get image)|error unpacking|(?:image|layer) not known|no such image|layer does not exist/i;
+
+export const LAYERS_DISCARDED = 'LayersDiscarded';
 
 export const NEVER_PULL = /pull policy of Never/;
 
@@ -80,13 +83,14 @@ const MISCONFIGURED =
  * of its mirrors, so one that may pass comes before one that will not.
  */
 // biome-ignore format: a table
-const PATTERNS: readonly (readonly [RegExp, PullError['cause'], Finality, PullError['words']?])[] = [
+const PATTERNS: readonly (readonly [RegExp, PullError['cause'], Finality, PullError['words']?, string?])[] = [
   [/pull QPS exceeded/i, 'throttled', 'transient'],
   [DISK_FULL, 'disk-full', 'certain'],
   [NEVER_PULL, 'image-denied', 'certain', ["may not be pulled, as the puller's pods were given imagePullPolicy: Never", "exempt the puller's pods from the admission policy that sets it, or use another namespace"]],
   [DROPPED_FORMAT, 'wrong-platform', 'certain', ["is in a format that these nodes' runtime no longer reads", 'build or push it again with a current tool']],
   [SHORT_DOWNLOAD, 'registry-unavailable', 'transient'],
   [CORRUPT_LAYER, 'digest-mismatch', 'if-confirmed', ['arrives with a corrupt layer', 'clear it from any mirror or proxy between the nodes and the registry, or push it again']],
+  [/error unpacking image.*from content store/s, 'registry-unavailable', 'if-confirmed', ['is on these nodes, but containerd has discarded the layers that it needs to unpack it for this runtime', 'delete the image there, or turn off discard_unpacked_layers'], LAYERS_DISCARDED],
   [IMAGE_STORE_ERROR, 'registry-unavailable', 'transient'],
   [WRONG_PLATFORM, 'wrong-platform', 'if-confirmed'],
   [MISCONFIGURED, 'registry-unavailable', 'if-confirmed'],
@@ -102,7 +106,7 @@ const PATTERNS: readonly (readonly [RegExp, PullError['cause'], Finality, PullEr
 export function classifyPullError(message: string): PullError {
   // An image or its tag may well be called "unauthorized" or "timeout".
   const text = message.replace(/\\?"[^"\s]*"|[^\s[(]*\/\S*[^\s:]|(?<=reading manifest )\S+(?= in )/g, '');
-  const [, cause = 'registry-unavailable', finality = 'transient', words] =
+  const [, cause = 'registry-unavailable', finality = 'transient', words, reason] =
     PATTERNS.find(([sign]) => sign.test(text)) ?? [];
   const detail = message
     .replace(
@@ -111,7 +115,7 @@ export function classifyPullError(message: string): PullError {
     )
     // A signed address is a credential.
     .replace(/(https?:\/\/[^\s?"]*)\?[^\s"]*(?<!:)/g, '$1');
-  return { cause, finality, words, detail: truncate(detail, 500) };
+  return { cause, finality, words, reason, detail: truncate(detail, 500) };
 }
 
 export function isPermanent(error: PullError | undefined): boolean {

@@ -95,3 +95,12 @@ export async function planTarget(run: Run, namespace: string, options: PlanOptio
   const planned = { ...sources, plan, resolver, unresolved, namespaces, admit };
   return planned;
 }
+
+/** Each namespace's share of a plan whose groups have identities. */
+export function splitByNamespace(whole: PlannedTarget): PlannedTarget[] {
+  return [whole, ...whole.guests].flatMap(({ namespace, id, defaults }) => {
+    const groups = whole.plan.groups.filter(({ identity }) => identity?.namespace === namespace);
+    const plan = { ...whole.plan, groups, images: unique(groups.flatMap(({ images }) => images)) };
+    return groups.length > 0 ? [{ ...whole, namespace, id, defaults, plan }] : [];
+  });
+}

@@ -66,8 +66,10 @@ test('each rule is needed: without it a run fails, or works and says what it los
     const scene = await newScene();
     const hub = await demandingHub(scene);
     const manifests = await printed(scene, hub);
-    const rule = rulesOf(manifests)[index];
-    count = rulesOf(manifests).length;
+    // Pull secrets are read only to ask a registry, which the tests of the disk check do.
+    const rules = rulesOf(manifests).filter(({ verbs, resources }) => `${verbs} ${resources}` !== 'get secrets');
+    const rule = rules[index];
+    count = rules.length;
     const resource = new RegExp(rule.resources.join('|'), 'i');
 
     const run = await scene.cli(await grant(scene, hub, manifests, [rule]));

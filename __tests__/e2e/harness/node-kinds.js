@@ -7,14 +7,18 @@ import { cluster } from './api.js';
  * A node on containerd 2 that discards unpacked layers, and a RuntimeClass whose handler has a snapshotter of its own,
  * as Kata and gVisor do. Gives the node with its `runtimeClassName`, and the `annotations` that a pod of it needs.
  */
-export async function addSandboxedNode(scene, ...options) {
+export async function addSandboxedNode(scene, { unpacksOnPull = true } = {}) {
   const handler = 'sandboxed';
   const settings = [
     'containerd.discard_unpacked_layers = true',
     'containerd.runtimes.runc.runtime_type = "io.containerd.runc.v2"',
     `containerd.runtimes.${handler} = {runtime_type = "io.containerd.runc.v2", snapshotter = "native"}`,
   ];
-  const node = await scene.addNode('--containerd-2', ...settings.flatMap((line) => ['--containerd', line]), ...options);
+  // Without this, containerd 2.1 pulls for its default snapshotter, and unpacks for the handler's as a container is made.
+  if (unpacksOnPull) {
+    settings.push(`[plugins."io.containerd.cri.v1.images".runtime_platforms.${handler}]`, 'snapshotter = "native"');
+  }
+  const node = await scene.addNode('--containerd-2', ...settings.flatMap((line) => ['--containerd', line]));
   const pull = ['images', 'pull', '--local', '--snapshotter', 'native', '--hosts-dir', `${lab.state}/hosts`];
   await runLab('ctr', node.name.slice('node-'.length), ...pull, 'registry.k8s.io/pause:3.10');
 
