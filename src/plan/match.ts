@@ -26,7 +26,7 @@ const TRANSIENT_TAINTS = [
   /^karpenter\.sh\/unregistered$/,
 ];
 
-function meetsRequirement({ operator, values = [] }: Requirement, value: string | undefined): boolean {
+export function meetsRequirement({ operator, values = [] }: Requirement, value: string | undefined): boolean {
   switch (operator) {
     case 'In':
       return value !== undefined && values.includes(value);
@@ -43,12 +43,15 @@ function meetsRequirement({ operator, values = [] }: Requirement, value: string 
   }
 }
 
-function tolerates(toleration: Toleration, taint: Taint): boolean {
-  const exists = toleration.operator === 'Exists';
+function tolerates({ key, operator, value = '', effect }: Toleration, taint: Taint): boolean {
   return (
-    (!toleration.effect || toleration.effect === taint.effect) &&
-    (toleration.key ? toleration.key === taint.key : exists) &&
-    (exists || (toleration.value ?? '') === (taint.value ?? ''))
+    (!effect || effect === taint.effect) &&
+    (key ? key === taint.key : operator === 'Exists') &&
+    (operator === 'Exists' ||
+      meetsRequirement(
+        { key: '', operator: operator === 'Equal' ? 'In' : operator, values: [value] },
+        taint.value ?? '',
+      ))
   );
 }
 
@@ -114,8 +117,9 @@ export function covers(outer: Placement, inner: Placement): boolean {
   const alsoTolerated = (toleration: Toleration) =>
     outer.tolerations.some(
       (wider) =>
-        (wider.operator === 'Exists' || toleration.operator === 'Equal') &&
-        tolerates(wider, { key: toleration.key ?? '', value: toleration.value, effect: toleration.effect ?? '' }),
+        JSON.stringify(wider) === JSON.stringify(toleration) ||
+        ((wider.operator === 'Exists' || toleration.operator === 'Equal') &&
+          tolerates(wider, { key: toleration.key ?? '', value: toleration.value, effect: toleration.effect ?? '' })),
     );
   if (!outer.resources.every((name) => inner.resources.includes(name))) return false;
   if (!inner.tolerations.every(alsoTolerated)) return false;

@@ -19,7 +19,7 @@ export interface Term {
 
 export interface Toleration {
   readonly key?: string;
-  readonly operator: 'Equal' | 'Exists';
+  readonly operator: 'Equal' | 'Exists' | 'Gt' | 'Lt';
   readonly value?: string;
   readonly effect?: string;
 }
@@ -83,7 +83,7 @@ export function canonicalPlacement(placement: Placement): Placement {
       placement.tolerations.map(({ key, operator, value, effect }) => ({
         ...(key ? { key } : {}),
         operator,
-        ...(value && operator === 'Equal' ? { value } : {}),
+        ...(value && operator !== 'Exists' ? { value } : {}),
         ...(effect ? { effect } : {}),
       })),
     ),
@@ -162,8 +162,10 @@ export function describeNodes({ nodeSelector, nodeSelectorTerms, resources }: Pl
 }
 
 /** A taint or a toleration, as kubectl writes it. */
-export function formatTaint({ key = '*', value, effect }: Taint | Toleration): string {
-  return `${key}${value ? `=${value}` : ''}${effect ? `:${effect}` : ''}`;
+export function formatTaint(written: Taint | Toleration): string {
+  const { key = '*', value, effect } = written;
+  const sign = { Equal: '=', Exists: '=', Gt: '>', Lt: '<' }['operator' in written ? written.operator : 'Equal'];
+  return `${key}${value ? `${sign}${value}` : ''}${effect ? `:${effect}` : ''}`;
 }
 
 export function describePlacement(placement: Placement): string {

@@ -58,6 +58,8 @@ export interface Extraction {
   readonly hooks: readonly ChartHook[];
   readonly releaseConfigMaps: readonly ReleaseConfigMap[];
   readonly planChecks: readonly PlanCheck[];
+  /** What objects do to the pods of other objects, in whichever source those are. Each is given all the needs. */
+  readonly podChanges: readonly ((needs: readonly Need[]) => readonly Need[])[];
   /** The `image-path` entries that found something. */
   readonly matchedImagePaths: readonly ImagePath[];
 }
@@ -73,6 +75,7 @@ export function mergeExtractions(parts: readonly Partial<Extraction>[]): Extract
     hooks: parts.flatMap((part) => part.hooks ?? []),
     releaseConfigMaps: parts.flatMap((part) => part.releaseConfigMaps ?? []),
     matchedImagePaths: parts.flatMap((part) => part.matchedImagePaths ?? []),
+    podChanges: parts.flatMap((part) => part.podChanges ?? []),
     planChecks: parts.flatMap((part) => part.planChecks ?? []),
   };
 }

@@ -104,13 +104,15 @@ function readTerms(value: unknown, locate: Locator): Term[] {
     .filter((term) => term.matchExpressions.length + term.matchFields.length > 0);
 }
 
+const TOLERATION_OPERATORS = ['Exists', 'Gt', 'Lt'] as const;
+
 export function readTolerations(value: unknown, locate: Locator): Toleration[] {
   return asList(value).map((item) => {
     const key = validated(getPath(item, 'key'), (text) => !text || isLabelKey(text), 'toleration key', locate);
     const isEffect = (text: string) => !text || EFFECTS.some((effect) => effect === text);
     return {
       key,
-      operator: getPath(item, 'operator') === 'Exists' || !key ? 'Exists' : 'Equal',
+      operator: key ? (TOLERATION_OPERATORS.find((one) => one === getPath(item, 'operator')) ?? 'Equal') : 'Exists',
       value: validated(getPath(item, 'value'), isLabelValue, 'toleration value', locate),
       effect: validated(getPath(item, 'effect'), isEffect, 'toleration effect', locate),
     };
@@ -131,11 +133,22 @@ function extendedResources(spec: Fields, locate: Locator): string[] {
     .map(([name]) => validated(name, isLabelKey, 'resource name', locate));
 }
 
+/** Schedulers that share out a device, such as HAMi's, take its memory, cores and priority as resources too. */
+const DEVICE_SETTING = /(?:mem|memory|cores?|percentage|priority)$/i;
+
+/** Those that a node lists. It need not list the settings of a device, and HAMi adds the GPU to its settings alone. */
+function listedResources(asked: readonly string[]): string[] {
+  const all = asked.map((name) => name.replace(/^(nvidia\.com\/gpu)(?:mem|mem-percentage|cores)$/, '$1'));
+  const vendorOf = (name: string) => name.split('/')[0];
+  const vendors = all.filter((name) => !DEVICE_SETTING.test(name)).map(vendorOf);
+  return all.filter((name) => !DEVICE_SETTING.test(name) || !vendors.includes(vendorOf(name)));
+}
+
 export function placementOf(spec: Fields, locate: Locator): Placement {
   const labels = Object.entries(asMap(spec.nodeSelector)).filter(([, value]) => value !== null);
   if (getPath(spec, 'os', 'name') === 'windows') labels.push([OS_LABEL, 'windows']);
   const required = getPath(spec, 'affinity', 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution');
-  const resources = extendedResources(spec, locate);
+  const resources = listedResources(extendedResources(spec, locate));
   const runtimeClass = spec.runtimeClassName
     ? validated(spec.runtimeClassName, isObjectName, 'RuntimeClass name', locate)
     : undefined;

@@ -40,6 +40,7 @@ export async function readExpansion(
     parts.push(extractionOf(rendering));
   }
   const found = mergeExtractions([...parts, { warnings: unrendered.map(unrenderedWarning) }]);
+  const needs = found.podChanges.reduce((all, change) => change(all), found.needs);
   // Many renderings may use one Secret, and it is to be copied once.
-  return { ...found, secrets: [...new Map(found.secrets.map((one) => [JSON.stringify(one), one])).values()] };
+  return { ...found, needs, secrets: [...new Map(found.secrets.map((one) => [JSON.stringify(one), one])).values()] };
 }

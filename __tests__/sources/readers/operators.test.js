@@ -497,3 +497,165 @@ describe('OpenShift', () => {
     expect(run.on(pool('a'))).toEqual(['quay.test/web:2']);
   });
 });
+
+const operator = (settings) =>
+  resource('apps/v1', 'Deployment', {
+    template: { spec: { containers: [{ name: 'c', image: 'operator:1', ...settings }], ...inPool('system') } },
+  });
+const variables = (all) => ({ env: Object.entries(all).map(([name, value]) => ({ name, value })) });
+const STRIMZI = variables({
+  STRIMZI_KAFKA_IMAGES: '4.1.0=kafka:4.1\n4.2.0=kafka:4.2\n',
+  STRIMZI_KAFKA_CONNECT_IMAGES: '4.1.0=connect:4.1\n4.2.0=connect:4.2\n',
+  STRIMZI_DEFAULT_TOPIC_OPERATOR_IMAGE: 'topics:1',
+  STRIMZI_DEFAULT_KAFKA_INIT_IMAGE: 'init:1',
+  STRIMZI_DEFAULT_KAFKA_BRIDGE_IMAGE: 'bridge:1',
+});
+const PROMETHEUS = { args: ['--prometheus-config-reloader=reloader:1', '--thanos-default-base-image', 'thanos'] };
+
+test.for([
+  ['kafka.strimzi.io/v1', 'Kafka', STRIMZI, { kafka: { version: '4.1.0', ...strimziPod('a') } }, ['kafka:4.1']],
+  [
+    'kafka.strimzi.io/v1',
+    'Kafka',
+    STRIMZI,
+    {
+      kafka: { rack: { topologyKey: 'zone' }, ...strimziPod('a') },
+      entityOperator: { topicOperator: {}, ...strimziPod('a') },
+    },
+    ['init:1', 'kafka:4.2', 'topics:1'],
+  ],
+  ['kafka.strimzi.io/v1', 'KafkaConnect', STRIMZI, { version: '4.1.0', ...strimziPod('a') }, ['connect:4.1']],
+  ['kafka.strimzi.io/v1', 'KafkaBridge', STRIMZI, strimziPod('a'), ['bridge:1']],
+  [
+    'monitoring.coreos.com/v1',
+    'ThanosRuler',
+    PROMETHEUS,
+    { version: 'v1', ...inPool('a') },
+    ['reloader:1', 'thanos:v1'],
+  ],
+  [
+    'monitoring.coreos.com/v1',
+    'Prometheus',
+    PROMETHEUS,
+    { version: 'v3', containers: [{ name: 'config-reloader', image: 'own:1' }], ...inPool('a') },
+    ['own:1', 'quay.io/prometheus/prometheus:v3'],
+  ],
+  [
+    'postgresql.cnpg.io/v1',
+    'Cluster',
+    variables({ OPERATOR_IMAGE_NAME: 'operator:1', POSTGRES_IMAGE_NAME: 'postgres:17' }),
+    { affinity: inPool('a') },
+    ['operator:1', 'postgres:17'],
+  ],
+  [
+    'rabbitmq.com/v1beta1',
+    'RabbitmqCluster',
+    variables({ DEFAULT_RABBITMQ_IMAGE: 'mq:4' }),
+    { affinity: affinityFor('a') },
+    ['mq:4'],
+  ],
+])(
+  "a %s %s runs the images that its operator's Deployment names",
+  async ([apiVersion, kind, settings, given, images]) => {
+    const run = await planOf([resource(apiVersion, kind, given), operator(settings)]);
+
+    expect([run.on(pool('a')), run.on()]).toEqual([images, []]);
+    expect(run.warnings.join()).not.toContain('picks the image');
+  },
+);
+
+test("a version that Strimzi's table lacks is named", async () => {
+  const run = await planOf([
+    resource('kafka.strimzi.io/v1', 'Kafka', { kafka: { version: '4.1' } }),
+    operator(STRIMZI),
+  ]);
+
+  expect(run.on()).toEqual([]);
+  expect(run.warnings.join()).toContain('Kafka/it has no spec.kafka.image');
+});
+
+test("Ceph's image goes to the nodes of each daemon", async () => {
+  const placement = { all: { ...affinityFor('a'), ...TOLERATES_SPOT }, osd: affinityFor('disks') };
+  const run = await planOf([
+    resource('ceph.rook.io/v1', 'CephCluster', { cephVersion: { image: 'ceph:20' }, placement }),
+    resource('ceph.rook.io/v1', 'CephObjectStore', { gateway: { placement: affinityFor('edge') } }),
+  ]);
+
+  for (const node of [pool('a', SPOT), pool('disks', SPOT), pool('edge')]) expect(run.on(node)).toEqual(['ceph:20']);
+  expect([run.on(), run.on(pool('edge', SPOT)), run.warnings]).toEqual([[], [], []]);
+});
+
+describe('OpenKruise', () => {
+  const kruise = (kind, given) => resource('apps.kruise.io/v1alpha1', kind, given);
+  const term = (name) => ({ matchExpressions: [{ key: 'pool', operator: 'In', values: [name] }] });
+  const web = (more) => ({
+    template: { metadata: { labels: { app: 'web' } }, spec: { ...running('web:1'), ...more } },
+  });
+  const subsets = (field, more) => [
+    { [field]: term('a'), ...more },
+    { [field]: term('b'), ...TOLERATES_SPOT, ...more, patch: { spec: running('web:spot') } },
+  ];
+  const spread = (more) =>
+    kruise('WorkloadSpread', {
+      targetRef: { kind: 'Deployment', name: 'it' },
+      subsets: subsets('requiredNodeSelectorTerm', more),
+    });
+  const sidecars = (app) => kruise('SidecarSet', { selector: { matchLabels: { app } }, ...running('side:1') });
+
+  test.for([
+    [
+      kruise('UnitedDeployment', {
+        template: { cloneSetTemplate: { spec: web() } },
+        topology: { subsets: subsets('nodeSelectorTerm') },
+      }),
+    ],
+    [spread(), resource('apps/v1', 'Deployment', web())],
+  ])('each subset has its own nodes and images: %#', async (objects) => {
+    const run = await planOf(objects);
+
+    expect([pool('a'), pool('a', SPOT), pool('b', SPOT), {}].map(run.on)).toEqual([['web:1'], [], ['web:spot'], []]);
+    expectWarnings(run);
+  });
+
+  test('a WorkloadSpread leaves alone the pods that it has no room for, and a namesake of another kind', async () => {
+    const limited = await planOf([spread({ maxReplicas: 1 }), resource('apps/v1', 'Deployment', web())]);
+    const other = await planOf([spread(), resource('apps/v1', 'StatefulSet', web())]);
+
+    expect([limited.on(), other.on(), other.on(pool('b', SPOT))]).toEqual([['web:1'], ['web:1'], []]);
+  });
+
+  test("a SidecarSet's images go with the pods that it selects, or everywhere if the sources have none", async () => {
+    const deployment = resource('apps/v1', 'Deployment', web({ ...inPool('a'), ...TOLERATES_SPOT }));
+    const [selected, unselected] = [
+      await planOf([sidecars('web'), deployment]),
+      await planOf([sidecars('db'), deployment]),
+    ];
+
+    expect([selected.on(pool('a', SPOT)), selected.on()]).toEqual([['side:1', 'web:1'], []]);
+    expect([unselected.on(pool('a', SPOT)), unselected.on()]).toEqual([['web:1'], ['side:1']]);
+  });
+
+  test('a sidecar follows its pods into their subsets, whichever object comes first', async () => {
+    const run = await planOf([sidecars('web'), spread(), resource('apps/v1', 'Deployment', web())]);
+
+    expect([pool('b', SPOT), {}].map(run.on)).toEqual([['side:1', 'web:spot'], []]);
+  });
+});
+
+test.for([
+  [['nvidia.com/gpu', 'nvidia.com/gpumem', 'nvidia.com/gpucores', 'nvidia.com/priority'], ['nvidia.com/gpu']],
+  [['nvidia.com/gpumem-percentage'], ['nvidia.com/gpu']],
+  [
+    ['hygon.com/dcunum', 'hygon.com/dcumem', 'huawei.com/Ascend910B', 'huawei.com/Ascend910B-memory'],
+    ['huawei.com/Ascend910B', 'hygon.com/dcunum'],
+  ],
+  [
+    ['aliyun.com/gpu-mem', 'rdma/hca'],
+    ['aliyun.com/gpu-mem', 'rdma/hca'],
+  ],
+])('a pod that asks for %j needs a node that lists %j', async ([asked, listed]) => {
+  const resources = { limits: Object.fromEntries(asked.map((name) => [name, 1])) };
+  const run = await plan({ manifests: file(pod({ containers: [{ name: 'c', image: 'app:1', resources }] })) });
+
+  expect(run.groups.map(({ placement }) => placement.resources)).toEqual([listed]);
+});

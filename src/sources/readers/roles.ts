@@ -11,8 +11,8 @@ import { operatorPicks, overridable, readPods } from './results.ts';
 export interface OperatorContainer {
   /** A container of this name in the pod spec overrides it. */
   readonly name: string;
-  /** The path of its image, from the top of the object. */
-  readonly image: string;
+  /** The path of its image, from the top of the object, if the object can give one. */
+  readonly image?: string;
   /** The image when that field is unset. Without one the operator picks it, which gives a warning. */
   readonly otherwise?: (settings: Fields, object: Manifest) => unknown;
   /** For a helper that only some pods have: without an image there is nothing to warn of. */
@@ -31,19 +31,27 @@ export interface Role {
 /** Reads one pod spec, with the containers that the operator adds to it. */
 export function readOperatorPod(object: Manifest, spec: Fields, containers: readonly OperatorContainer[]): ReadResult {
   const added = containers.flatMap(({ name, image: field, otherwise, isOptional }) => {
-    const holder = field.slice(0, field.lastIndexOf('.'));
+    const holder = field?.slice(0, field.lastIndexOf('.')) ?? 'spec';
     const settings = holder === 'spec' ? asMap(object.body.spec) : valueAt(object.body, holder);
     if (!isMap(settings)) return [];
     const own = findNamed(spec.containers, name)?.image;
-    const image = firstSet(own, valueAt(object.body, field)) ?? otherwise?.(settings, object);
+    const written = field && valueAt(object.body, field);
+    const image = firstSet(own, written) ?? otherwise?.(settings, object);
     const { imagePullPolicy, resources } = settings;
-    return [{ field, isUnknown: !image && !isOptional, container: { name, image, imagePullPolicy, resources } }];
+    return [
+      {
+        field: field ?? name,
+        written,
+        isUnknown: !image && !isOptional,
+        container: { name, image, imagePullPolicy, resources },
+      },
+    ];
   });
   return mergeExtractions([
     readPods(object, [patchPodSpec({ containers: added.map(({ container }) => container) }, spec)]),
     overridable(
       object,
-      added.map(({ field }) => valueAt(object.body, field)),
+      added.map(({ written }) => written),
     ),
     ...added.filter(({ isUnknown }) => isUnknown).map(({ field }) => operatorPicks(object, field)),
   ]);

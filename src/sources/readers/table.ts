@@ -9,12 +9,14 @@ import { cloudNativePgReaders } from './operators/cloudnative-pg.ts';
 import { elasticReaders } from './operators/elastic.ts';
 import { flinkReader } from './operators/flink.ts';
 import { installerReader, istioGatewayReader, olmReader } from './operators/installers.ts';
+import { kruiseReaders } from './operators/kruise.ts';
 import { nimReaders } from './operators/nim.ts';
 import { nvidiaReaders } from './operators/nvidia.ts';
 import { jobSetReader, knativeReaders, kubeflowReaders, leaderWorkerSetReader } from './operators/pod-templates.ts';
 import { prometheusReaders } from './operators/prometheus.ts';
 import { rabbitMqReader } from './operators/rabbitmq.ts';
 import { rayReaders } from './operators/ray.ts';
+import { rookReaders } from './operators/rook.ts';
 import { sparkReaders } from './operators/spark.ts';
 import { strimziReaders } from './operators/strimzi.ts';
 import { trainJobReaders } from './operators/train-job.ts';
@@ -42,10 +44,12 @@ export const READERS_BY_PROJECT: Readonly<Record<string, readonly Reader[]>> = {
   LeaderWorkerSet: [leaderWorkerSetReader],
   'NVIDIA GPU operator': nvidiaReaders,
   'NVIDIA NIM operator': nimReaders,
+  OpenKruise: kruiseReaders,
   OpenShift: [triggerReader, ...imageStreamReaders],
   'Operator Lifecycle Manager': [olmReader],
   'Prometheus operator': prometheusReaders,
   RabbitMQ: [rabbitMqReader],
+  Rook: rookReaders,
   'Spark operator': sparkReaders,
   Strimzi: strimziReaders,
   Tekton: [tektonReader],

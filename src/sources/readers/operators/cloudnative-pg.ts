@@ -6,10 +6,12 @@ import { findNamed, mapAt, mapsAt, valueAt } from '../pod-specs.ts';
 import type { Reader, ReadResult } from '../reader.ts';
 import { findObject, kindsOf } from '../references.ts';
 import { asOptional, notInSources, podRunning, readPods } from '../results.ts';
-import { readOperatorPod } from '../roles.ts';
+import { type OperatorContainer, readOperatorPod } from '../roles.ts';
+import { operatorWith, type Setting, settingsOf } from './settings.ts';
 
 const GROUP = 'postgresql.cnpg.io';
 const CATALOGS = kindsOf(GROUP, 'ImageCatalog', 'ClusterImageCatalog');
+const OPERATOR = operatorWith('OPERATOR_IMAGE_NAME');
 
 /** The catalogue's list that a reference looks in, and the field by which it chooses. */
 const POSTGRES = { list: 'spec.images.*', by: 'major' };
@@ -31,6 +33,11 @@ function choose(object: Manifest, path: string, { list, by }: typeof POSTGRES, c
   return { missing: notInSources(object, `${by} ${reference[by]} of ${reference.kind}/${reference.name}`) };
 }
 
+/** Each pod starts by copying a program out of the operator's own image. */
+function bootstrap(setting: Setting): OperatorContainer {
+  return { name: 'bootstrap-controller', otherwise: () => setting('OPERATOR_IMAGE_NAME'), isOptional: true };
+}
+
 function readCluster(cluster: Manifest, context: ObjectContext): ReadResult {
   const spec = asMap(cluster.body.spec);
   const { entry, missing } = choose(cluster, 'spec.imageCatalogRef', POSTGRES, context);
@@ -39,8 +46,10 @@ function readCluster(cluster: Manifest, context: ObjectContext): ReadResult {
   );
   const { nodeSelector, tolerations } = asMap(spec.affinity);
   const pod = { ...spec, nodeSelector, tolerations, volumes };
-  const postgres = { name: 'postgres', image: 'spec.imageName', otherwise: () => entry?.image, isOptional: !!missing };
-  return mergeExtractions([readOperatorPod(cluster, pod, [postgres]), missing ?? {}]);
+  const setting = settingsOf(OPERATOR, cluster, context);
+  const otherwise = () => (missing ? undefined : (entry?.image ?? setting('POSTGRES_IMAGE_NAME')));
+  const postgres = { name: 'postgres', image: 'spec.imageName', otherwise, isOptional: !!missing };
+  return mergeExtractions([readOperatorPod(cluster, pod, [postgres, bootstrap(setting)]), missing ?? {}]);
 }
 
 function readPooler(pooler: Manifest, context: ObjectContext): ReadResult {
@@ -50,8 +59,10 @@ function readPooler(pooler: Manifest, context: ObjectContext): ReadResult {
     ...mapAt(pooler.body, 'spec.template.spec'),
   };
   const image = 'spec.pgbouncer.image';
-  const pgbouncer = { name: 'pgbouncer', image, otherwise: () => entry?.image, isOptional: !!missing };
-  return mergeExtractions([readOperatorPod(pooler, pod, [pgbouncer]), missing ?? {}]);
+  const setting = settingsOf(OPERATOR, pooler, context);
+  const otherwise = () => (missing ? undefined : (entry?.image ?? setting('PGBOUNCER_IMAGE_NAME')));
+  const pgbouncer = { name: 'pgbouncer', image, otherwise, isOptional: !!missing };
+  return mergeExtractions([readOperatorPod(pooler, pod, [pgbouncer, bootstrap(setting)]), missing ?? {}]);
 }
 
 function readCatalog(catalog: Manifest): ReadResult {
@@ -61,7 +72,7 @@ function readCatalog(catalog: Manifest): ReadResult {
 }
 
 export const cloudNativePgReaders: readonly Reader[] = [
-  { kinds: kindsOf(GROUP, 'Cluster'), lookups: CATALOGS, read: readCluster },
-  { kinds: kindsOf(GROUP, 'Pooler'), lookups: CATALOGS, read: readPooler },
+  { kinds: kindsOf(GROUP, 'Cluster'), lookups: [...CATALOGS, OPERATOR], read: readCluster },
+  { kinds: kindsOf(GROUP, 'Pooler'), lookups: [...CATALOGS, OPERATOR], read: readPooler },
   { kinds: CATALOGS, read: readCatalog },
 ];

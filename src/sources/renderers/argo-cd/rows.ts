@@ -1,8 +1,8 @@
 // Flattens, selects and merges the rows of parameters that an ApplicationSet's generators give.
 
-import { quote } from '../../../format.ts';
-import { asList, asMap, asStringMap, type Fields, isMap } from '../../../yaml/fields.ts';
-import { CannotRender } from '../../cannot-render.ts';
+import { type Fields, isMap } from '../../../yaml/fields.ts';
+import { meetsSelector } from '../../label-selector.ts';
+import { whileParsing } from './parsing.ts';
 
 export type Row = Fields;
 
@@ -31,34 +31,6 @@ export function overridden(base: Row, changes: Row): Row {
   return { ...base, ...Object.fromEntries(merged) };
 }
 
-function meets({ key, operator, values }: Fields, labels: ReadonlyMap<string, string>): boolean {
-  const value = labels.get(String(key));
-  const isListed = asList(values).some((one) => String(one) === value);
-  switch (operator) {
-    case 'In':
-      return isListed;
-    case 'NotIn':
-      return !isListed;
-    case 'Exists':
-      return value !== undefined;
-    case 'DoesNotExist':
-      return value === undefined;
-    default:
-      throw new CannotRender(
-        `a selector has the operator ${quote(String(operator))}`,
-        'use In, NotIn, Exists or DoesNotExist',
-      );
-  }
-}
-
 export function rowSelector(selector: unknown): (row: Row) => boolean {
-  if (!isMap(selector)) return () => true;
-  const requirements = [
-    ...Object.entries(asStringMap(selector.matchLabels)).map(([key, one]) => ({ key, operator: 'In', values: [one] })),
-    ...asList(selector.matchExpressions).map(asMap),
-  ];
-  return (row) => {
-    const labels = new Map(Object.entries(flatten(row)));
-    return requirements.every((requirement) => meets(requirement, labels));
-  };
+  return (row) => !isMap(selector) || whileParsing(() => meetsSelector(selector, flatten(row)));
 }
