@@ -9,6 +9,10 @@ inputs:
     description: 'What to do: pull, plan, status, continuous, remove or rbac. Default: pull.'
   images:
     description: Image references, for every Linux node that node-selector and tolerations allow. One a line.
+  replace-images:
+    description: >-
+      Images to pull in place of those of the same name in the sources, whatever tag they have there, as
+      azure/k8s-deploy and kustomize edit set image will replace them. One a line.
   chart:
     description: 'A Helm chart: a directory, archive, repository chart or oci:// address. Needs release.'
   release:

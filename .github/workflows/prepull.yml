@@ -9,6 +9,9 @@ on:
       images:
         description: Image references, for every Linux node that node-selector and tolerations allow. One a line.
         type: string
+      replace-images:
+        description: Images to pull in place of those of the same name in the sources, whatever tag they have there, as azure/k8s-deploy and kustomize edit set image will replace them. One a line.
+        type: string
       chart:
         description: "A Helm chart: a directory, archive, repository chart or oci:// address. Needs release."
         type: string
@@ -315,6 +318,7 @@ jobs:
         with:
           mode: ${{ inputs.mode }}
           images: ${{ inputs.images }}
+          replace-images: ${{ inputs.replace-images }}
           chart: ${{ inputs.chart }}
           release: ${{ inputs.release }}
           chart-repo: ${{ inputs.chart-repo }}

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { globMatches } from '../../src/plan/select.ts';
+import { globMatches } from '../../src/globs.ts';
+import { matchesNode } from '../../src/plan/match.ts';
 import { expectRefused, file, forAll, imagesFor, plan, pod, running } from '../support.js';
 
 const images = ['redis:7', 'quay.io/team/a/b:1', 'team/app:2'];
@@ -88,4 +89,32 @@ test('reading stops as soon as there are far too many images', async () => {
   const many = Array.from({ length: 5001 }, (_, index) => JSON.stringify(pod(running(`a:${index}`))));
 
   expectRefused(await plan({ manifests: file(`${many.join('\n')}\n{not: [yaml`) }), /input\.yaml:5001.*limit/);
+});
+
+test('an include that matches only a probable image says what it drops', async () => {
+  const manifests = file(
+    pod({ containers: [{ name: 'c', image: 'acme/operator:1', args: ['--image=quay.io/a/worker:1'] }] }),
+  );
+
+  expect((await plan({ manifests, include: '*/worker:*' })).warnings).toEqual([
+    expect.stringContaining('acme/operator:1'),
+  ]);
+  expect((await plan({ manifests, include: ['*/worker:*', 'acme/*'] })).warnings).toEqual([]);
+});
+
+test('a toleration with Gt or Lt compares numbers', async () => {
+  const placed = (operator) =>
+    plan({ manifests: file(pod({ ...running('a:1'), tolerations: [{ key: 'sla', operator, value: '900' }] })) });
+  const node = (value) => ({
+    name: 'n',
+    labels: { 'kubernetes.io/os': 'linux' },
+    resources: [],
+    taints: [{ key: 'sla', value, effect: 'NoSchedule' }],
+  });
+  const fitting = ({ groups }) =>
+    ['899', '900', '1000', 'high', undefined].filter((value) => matchesNode(groups[0].placement, node(value)));
+  const [above, below] = [await placed('Gt'), await placed('Lt')];
+
+  expect([fitting(above), fitting(below)]).toEqual([['1000'], ['899']]);
+  expect(above.warnings).toEqual([expect.stringMatching(/Gt .*Pod\/app/)]);
 });

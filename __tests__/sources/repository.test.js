@@ -37,9 +37,10 @@ fluxTest('a root Application is read beside a kustomization that does not list i
   };
   const run = await planRepository(files, {}, '.');
 
-  expect(imagesFor(run)).toEqual(['server:1', 'tool:1', 'web:1', 'web:2']);
+  expect(imagesFor(run)).toEqual(['server:1', 'tool:1', 'web:1', 'web:2', 'web:off']);
   expect(run.output).toContain('Application/root > Application/root-web');
-  expect(run.output).toMatch(/no kustomization lists them: \S*debug\.yaml, \S*off\.yaml;/);
+  expect(run.output).toMatch(/no kustomization lists them: \S*debug\.yaml;/);
+  expect(run.output).toMatch(/applied by hand: .*off\.yaml/);
   expect(run.warnings).toEqual([]);
 });
 
@@ -56,7 +57,7 @@ fluxTest('an Application beside its chart is read, unlike one in the values', as
   expect([imagesFor(run), run.warnings]).toEqual([['api:1', 'web:1'], []]);
 });
 
-fluxTest('every Application beside a chart is read, unless a kustomization has it commented out', async () => {
+fluxTest('every Application beside a chart is read, whatever a comment says', async () => {
   const files = {
     ...chart('shop'),
     'shop/dev.yaml': application('dev', from('shop', tagged('dev'))),
@@ -68,7 +69,7 @@ fluxTest('every Application beside a chart is read, unless a kustomization has i
   };
   const run = await planRepository(files, {}, '.');
 
-  expect([imagesFor(run), run.warnings]).toEqual([['web:dev', 'web:other', 'web:prod'], []]);
+  expect([imagesFor(run), run.warnings]).toEqual([['web:dev', 'web:old', 'web:other', 'web:prod'], []]);
 });
 
 fluxTest("each overlay's resources refer to its own namesakes", async () => {
@@ -363,4 +364,32 @@ fluxTest('a chart of Applications that a HelmRelease installs is read without a 
 
   expect(imagesFor(run)).toEqual(['web:0']);
   expect(run.warnings).toEqual([]);
+});
+
+test.for([{ 'ignore-kinds': 'Application/web' }, { 'on-unread': 'warn' }])(
+  "with %j, a plugin's folder is read if manifests names it, and not if it is only found",
+  async (options) => {
+    const root = repository({
+      'argocd/all.yaml': [application('web', from('web', { plugin: { name: 'own' } })), app('other:1')],
+      'web/pod.yaml': app('web:1'),
+    });
+    const imagesIn = async (...paths) =>
+      imagesFor(
+        await plan({ manifests: paths.map((path) => join(root, path)), source: `${REPO}=${root}`, ...options }),
+      );
+
+    expect(await imagesIn('argocd', 'web')).toEqual(['other:1', 'web:1']);
+    expect(await imagesIn('.')).toEqual(['other:1']);
+  },
+);
+
+test.for([
+  `{% if web %}\n${yaml(app('shop:1'))}{% endif %}\n`,
+  yaml(app('shop:TAG')).replace('shop:TAG', '{{ image }}'),
+])('a searched template of a manifest is refused, or with on-unread warn named: %#', async (text) => {
+  const root = repository({ 'web.yaml': app('web:1'), 'templates/shop.yaml': text });
+  const run = await planIn(root, '.', { 'on-unread': 'warn' });
+
+  expect([imagesFor(run), run.warnings]).toEqual([['web:1'], [expect.stringContaining('shop.yaml is a template')]]);
+  expectRefused(await planIn(root, '.'), /shop\.yaml/);
 });

@@ -318,3 +318,19 @@ test.for([{ scheduling: TOLERATES }, { instances: [{ ...running('app:1'), ...TOL
     expect(imagesFor(run, { taints: [{ key: 'db', effect: 'NoSchedule' }] })).toContain('db:1');
   },
 );
+
+test("images adds an image that is only mentioned to its pods' tainted nodes too", async () => {
+  const spec = {
+    sidecarImage: 'ghcr.io/a/side:1',
+    image: 'ghcr.io/a/main:1',
+    tolerations: [{ key: 'spot', operator: 'Exists' }],
+  };
+  const manifests = file({ apiVersion: 'example.com/v1', kind: 'Widget', metadata: { name: 'w' }, spec });
+  const run = await plan({ manifests, images: 'ghcr.io/a/side:1' });
+
+  expect(imagesFor(run, { taints: [{ key: 'spot', effect: 'NoSchedule' }] })).toEqual([
+    'ghcr.io/a/main:1',
+    'ghcr.io/a/side:1',
+  ]);
+  expect(run.warnings).toEqual([]);
+});

@@ -30,6 +30,9 @@ function checkCombinations(settings: Settings, isSet: (name: string) => boolean)
   if (isSet('helm-args') && !isSet('chart') && !isSet('manifests')) {
     throw badInput('helm-args needs chart or manifests', 'set one of them too');
   }
+  if (isSet('replace-images') && !SOURCE_OPTIONS.some((name) => name !== 'images' && isSet(name))) {
+    throw badInput('replace-images needs manifests, chart, helmfile or from-plan', 'set one of them, or use images');
+  }
   if (isSet('helmfile-args') && !settings.helmfile) {
     throw badInput('helmfile-args needs helmfile', 'set helmfile too');
   }

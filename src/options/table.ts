@@ -1,7 +1,7 @@
 // The table of modes and options. To add an option, add a row.
 import { imagePath } from './image-path.ts';
+import { imageReplacement, sourceFolder } from './pairs.ts';
 import { labelSelector, toleration } from './selectors.ts';
-import { sourceFolder } from './source-folder.ts';
 import type { Parser } from './values.ts';
 import * as parse from './values.ts';
 
@@ -58,6 +58,7 @@ export const SECTIONS = {
   },
   'What to pull': {
     'images': list('REF', parse.text, 'Image references, for every Linux node that node-selector and tolerations allow.', parse.names),
+    'replace-images': list('[NAME=]REF', imageReplacement, 'Images to pull in place of those of the same name in the sources, whatever tag they have there, as azure/k8s-deploy and kustomize edit set image will replace them.', parse.names),
     'chart': optional('CHART', parse.text, 'A Helm chart: a directory, archive, repository chart or oci:// address. Needs release.'),
     'release': optional('NAME', parse.objectName(53), 'The Helm release name.'),
     'chart-repo': optional('URL', parse.text, "The chart's repository."),

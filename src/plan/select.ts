@@ -1,8 +1,9 @@
 // Applies include, exclude and the node options to the needs, and validates what remains.
 
-import { memoised } from '../collections.ts';
+import { memoised, unique } from '../collections.ts';
 import { badInput, type Failure } from '../errors.ts';
-import { quote } from '../format.ts';
+import { formatList, quote } from '../format.ts';
+import { globMatches } from '../globs.ts';
 import { LIMITS } from '../limits.ts';
 import { findPlaceholder } from '../placeholders.ts';
 import { allowsLinux } from './match.ts';
@@ -31,28 +32,6 @@ export interface Selection {
   readonly warnings: readonly string[];
   /** Whether the options left out images or nodes that the sources asked for. */
   readonly narrowed: boolean;
-}
-
-/** `*` is any text, `/` included, and `?` one character. It never backtracks further than the last `*`. */
-export function globMatches(glob: string, text: string): boolean {
-  let inGlob = 0;
-  let inText = 0;
-  let lastStar: { readonly inGlob: number; inText: number } | undefined;
-  while (inText < text.length) {
-    if (glob[inGlob] === '*') {
-      inGlob += 1;
-      lastStar = { inGlob, inText };
-    } else if (glob[inGlob] === '?' || glob[inGlob] === text[inText]) {
-      inGlob += 1;
-      inText += 1;
-    } else if (lastStar) {
-      // Try again, with the star taking one more character.
-      lastStar.inText += 1;
-      inGlob = lastStar.inGlob;
-      inText = lastStar.inText;
-    } else return false;
-  }
-  return /^\**$/.test(glob.slice(inGlob));
 }
 
 function invalidImage(need: Need, reason: string): Failure {
@@ -141,5 +120,12 @@ export function selectNeeds(
       .filter((glob) => !used.has(`${option} ${glob}`))
       .map((glob) => `${option}: ${quote(glob)} matches no image`),
   );
+  const isPassedOver = ({ image }: Need) => filters.include.length > 0 && !applyFilters(image).included;
+  if (chosen.length > 0 && needs.length > 0 && needs.every(isPassedOver)) {
+    warnings.push(
+      `include leaves out every image that the pods name: ${formatList(unique(needs.map(({ image }) => image)))}; ` +
+        'to pull an image beside them, give it in images instead',
+    );
+  }
   return { needs: chosen, unnamed, leftOut, unread, warnings, narrowed };
 }

@@ -5,10 +5,12 @@ import type { RunContext } from '../context.ts';
 import { badInput } from '../errors.ts';
 import { quote } from '../format.ts';
 import { runGit } from '../io/git.ts';
+import { findBranch } from './branches.ts';
 import { CannotRender } from './cannot-render.ts';
 import { isFolder, isInside, realPathOf, shownPath } from './confine.ts';
 import type { Checkout, SourceFolder, SourceOptions } from './options.ts';
 import type { ObjectContext } from './rendering.ts';
+import type { Workspace } from './workspace.ts';
 
 export interface SourceReference {
   /** What messages call it. */
@@ -18,8 +20,10 @@ export interface SourceReference {
   readonly url?: string | undefined;
   /** The tag or commit that it is held at. A range of versions is met by any tag. */
   readonly pinned?: string | undefined;
-  /** A name that pins it if the checkout has such a tag, and is a branch otherwise. */
-  readonly revision?: string | undefined;
+  /** `HEAD` is the repository's default one. */
+  readonly branch?: string | undefined;
+  /** Set if `branch` pins it where the checkout has a tag of that name. */
+  readonly mayBeTag?: boolean;
 }
 
 /** Without scheme, user, port, `.git` and final slash, so that the ssh and https spellings are equal. */
@@ -31,6 +35,10 @@ export function normalizeUrl(url: string): string {
     .replace(afterScheme === undefined ? /^([^/:]+):\/?/ : /^([^/:]+):(?:\d+\/|\/)?/, '$1/')
     .replace(/\/+$/, '')
     .replace(/\.git$/, '');
+}
+
+function isSameUrl(one: string | undefined, other: string | undefined): boolean {
+  return one !== undefined && other !== undefined && normalizeUrl(one) === normalizeUrl(other);
 }
 
 export function withoutCredentials(url: string): string {
@@ -60,7 +68,7 @@ export async function inspectCheckout(root: string, signal: AbortSignal): Promis
     git('tag', '--points-at', 'HEAD'),
     git('tag', '--list'),
   ]);
-  return { root, remotes: remotes.map((line) => line.replace(/^\S+ /, '')), commit, tags, allTags };
+  return { root, gitFolder: root, remotes: remotes.map((line) => line.replace(/^\S+ /, '')), commit, tags, allTags };
 }
 
 function realFolder({ key, folder }: SourceFolder): string {
@@ -92,33 +100,76 @@ export async function checkoutAt({ signal }: RunContext, context: ObjectContext,
   return workspace.once(['checkout', root], () => inspectCheckout(root, signal));
 }
 
-/** The source's top folder, as a real path. */
+/** The entry of `source` for a reference. One that names it goes before one that has its URL. */
+function sourceFor({ sources }: SourceOptions, { name, url }: Pick<SourceReference, 'name' | 'url'>) {
+  return sources.findLast(({ key }) => key === name) ?? sources.findLast(({ key }) => isSameUrl(key, url));
+}
+
+function usedSources(workspace: Workspace): Set<string> {
+  return workspace.once(['used sources'], () => new Set<string>());
+}
+
+/** An entry may also be there only to give the top folder of some manifests that lie outside the checkout. */
+export function unusedSourceWarnings(options: SourceOptions, workspace: Workspace): string[] {
+  const holdsManifests = (folder: string) =>
+    !isInside(checkoutRoot(options), folder) &&
+    options.manifests.some((one) => isInside(folder, realPathOf(one) ?? resolve(one)));
+  return options.sources
+    .filter((source) => !usedSources(workspace).has(source.key) && !holdsManifests(realFolder(source)))
+    .map(
+      ({ key }) =>
+        `source: nothing in the sources refers to ${withoutCredentials(key)}; check the namespace and name, or the URL`,
+    );
+}
+
+function pinOf({ pinned, branch, mayBeTag }: SourceReference, { allTags }: Checkout): string | undefined {
+  return pinned ?? (mayBeTag && branch && allTags.includes(branch) ? branch : undefined);
+}
+
+/** The source's top folder, as a real path. `others` lists the references that the sources so far hold. */
 export async function findSource(
   ctx: RunContext,
   context: ObjectContext,
-  { title, name, url, pinned: written, revision }: SourceReference,
+  reference: SourceReference,
+  others: () => readonly SourceReference[] = () => [],
 ): Promise<string> {
-  const { options, warnOnce } = context;
+  const { options, workspace, warnOnce } = context;
+  const { name, url, branch } = reference;
+  const title = withoutCredentials(reference.title);
+  const address = url && withoutCredentials(url);
   const ownRoot = ownRootOf(context);
-  const inspect = (root: string) => checkoutAt(ctx, context, root);
-  const hasUrl = (other: string) => url !== undefined && normalizeUrl(other) === normalizeUrl(url);
-  const given =
-    options.sources.findLast(({ key }) => key === name) ?? options.sources.findLast(({ key }) => hasUrl(key));
-  if (!given && !name?.endsWith('/flux-system') && !(await inspect(ownRoot)).remotes.some(hasUrl)) {
-    const address = url === undefined ? undefined : withoutCredentials(url);
+  const given = sourceFor(options, reference);
+  for (const { key } of options.sources) if (key === name || isSameUrl(key, url)) usedSources(workspace).add(key);
+  const root = given ? realFolder(given) : ownRoot;
+  const checkout = await checkoutAt(ctx, context, root);
+  if (!given && !name?.endsWith('/flux-system') && !checkout.remotes.some((remote) => isSameUrl(remote, url))) {
     throw new CannotRender(
-      `the source ${withoutCredentials(title)}${address && !withoutCredentials(title).includes(address) ? ` (${address})` : ''} is not this checkout`,
+      `the source ${title}${address && !title.includes(address) ? ` (${address})` : ''} is not this checkout`,
       `check it out and set source to ${name ?? address}=DIR`,
     );
   }
-  const root = given ? realFolder(given) : ownRoot;
-  const pinned = written ?? (revision && (await inspect(root)).allTags.includes(revision) ? revision : undefined);
-  if (pinned && !isCheckedOut(pinned, await inspect(root))) {
-    if (!isInside(ownRoot, root)) options.onOtherPin?.(withoutCredentials(title), pinned);
+  const pinned = pinOf(reference, checkout);
+  if (pinned && !isCheckedOut(pinned, checkout)) {
+    if (!isInside(ownRoot, root)) options.onOtherPin?.(title, pinned);
     warnOnce(
-      `${withoutCredentials(title)} is pinned to ${pinned}, which is not what is checked out in ${shownPath(root)}. ` +
+      `${title} is pinned to ${pinned}, which is not what is checked out in ${shownPath(root)}. ` +
         'The files there were read; to read the pinned ones, check them out and name their folder with source',
     );
   }
-  return root;
+  if (pinned || !branch || !address) return root;
+
+  const repository = normalizeUrl(address);
+  const named = workspace.once(['named branches', root, repository], () => new Set<string>()).add(branch);
+  // A survey goes through the working tree alone, and so learns of every branch before one has to be chosen.
+  if (options.isSurvey) return root;
+  workspace.once(['other branches', root, repository], () => {
+    for (const other of others().filter((one) => isSameUrl(one.url, url) && !pinOf(one, checkout))) {
+      const folder = sourceFor(options, other);
+      if (other.branch && (folder ? realFolder(folder) : ownRoot) === root) named.add(other.branch);
+    }
+  });
+  const request = { title: repository, checkout: { ...checkout, root }, isOwn: root === ownRoot, branch, named };
+  const found = await findBranch(ctx, context, request);
+  workspace.once(['checkout', found.root], () => found);
+  return found.root;
 }

@@ -1,5 +1,5 @@
 // Tells which objects the ignore-kinds option leaves out.
-import { globMatches } from '../plan/select.ts';
+import { globMatches } from '../globs.ts';
 import type { Manifest } from './extraction.ts';
 
 /** An entry is `Kind` or `Kind/name`, in any case, with globs in either part. */

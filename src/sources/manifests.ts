@@ -1,20 +1,24 @@
 // Loads the files, directories and globs of the manifests option.
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { RunContext } from '../context.ts';
-import { badInput } from '../errors.ts';
+import { badInput, Failure } from '../errors.ts';
 import { decode, inputTooLarge, readInput, tryStat } from '../io/files.ts';
 import { LIMITS } from '../limits.ts';
 import { realPathOf, rootAround } from './confine.ts';
+import type { GroupKind } from './kinds.ts';
 import { declaresComponent, KUSTOMIZATION_FILES } from './kustomize/file.ts';
 import { findManifestPaths } from './manifest-paths.ts';
-import { parseObjects } from './objects.ts';
-import type { SourceOptions } from './options.ts';
+import { kindsIn, kindsInTemplate, parseObjects, tryParseObjects } from './objects.ts';
+import type { OnUnread, SourceOptions } from './options.ts';
 import { KUSTOMIZATION } from './renderers/kustomize.ts';
 import type { FoundObject, ManifestOrigin } from './rendering.ts';
 
 export interface ManifestFile extends ManifestOrigin {
   readonly name: string;
   readonly text: string;
+  readonly type: 'kustomization' | 'component' | 'chart' | 'other';
+  /** The kinds of its objects. It is parsed for them only when they are asked for. */
+  readonly kinds: () => readonly GroupKind[];
   /** The real path of the folder that was searched for it. Undefined for a file that the option names itself. */
   readonly foundIn: string | undefined;
   /** Whether it may lead to other folders, or define what those that do look up. */
@@ -26,6 +30,13 @@ export interface ManifestFile extends ManifestOrigin {
    * applied by hand, is read. A `root` may well be deployed on its own, and a `chart` makes Applications.
    */
   readonly unlisted?: 'application' | 'root' | 'chart' | 'other';
+}
+
+/** Kustomize needs no kind in its own file. A Flux Kustomization is sometimes kept under the same name. */
+function typeOf(fileName: string, text: string): ManifestFile['type'] {
+  if (!KUSTOMIZATION_FILES.includes(fileName)) return fileName === 'Chart.yaml' ? 'chart' : 'other';
+  if (declaresComponent(text)) return 'component';
+  return kindsIn(text).every(({ group }) => group === KUSTOMIZATION.group) ? 'kustomization' : 'other';
 }
 
 export async function loadManifestFiles(
@@ -54,10 +65,13 @@ export async function loadManifestFiles(
       throw badInput('manifests: standard input is empty', 'check that the command before the pipe worked');
     }
     const path = join(realPathOf(dirname(name)) ?? resolve(dirname(name)), basename(name));
+    let kinds: readonly GroupKind[] | undefined;
     files.push({
       name: name === '-' ? 'standard input' : name,
       path,
       text,
+      type: typeOf(basename(name), text),
+      kinds: () => (kinds ??= kindsIn(text)),
       foundIn: foundIn && (realPathOf(foundIn) ?? foundIn),
       root,
     });
@@ -65,29 +79,44 @@ export async function loadManifestFiles(
   return files;
 }
 
-export function isComponent({ path, text }: ManifestFile): boolean {
-  return KUSTOMIZATION_FILES.includes(basename(path)) && declaresComponent(text);
+/** Whether it cannot be read as it is. Workflows fill in their own parameters, so only a workload's image counts. */
+export function isTemplate({ text }: ManifestFile): boolean {
+  if (!/\{[{%]|<%/.test(text)) return false;
+  const isTemplated = ({ group, body }: FoundObject) =>
+    !group.includes('.') && /"image":(?:"[^"]*\{\{|\{"\[object Object)/.test(JSON.stringify(body.spec ?? {}));
+  return tryParseObjects(text)?.some(isTemplated) ?? true;
 }
 
-/** Kustomize needs no kind in its own file. A Flux Kustomization is sometimes kept under the same name. */
-export function isKustomization(file: ManifestFile): boolean {
-  if (!KUSTOMIZATION_FILES.includes(basename(file.path)) || isComponent(file)) return false;
-  return !/^apiVersion:\s*["']?(?!kustomize\.config\.k8s\.io)[\w.]/m.test(file.text);
-}
-
-export function* objectsInFiles(files: readonly ManifestFile[], warn: (line: string) => void): Generator<FoundObject> {
-  for (const file of files) {
-    const { name, text } = file;
-    if (isKustomization(file)) {
-      const folder = relative(file.root(), dirname(file.path)) || '.';
-      yield { ...KUSTOMIZATION, name: folder, namespace: undefined, body: {}, source: text, locate: () => name, file };
-      continue;
-    }
-    let isEmpty = true;
+function* objectsIn(file: ManifestFile, warn: (line: string) => void): Generator<FoundObject> {
+  const { name, text } = file;
+  let isEmpty = true;
+  try {
     for (const object of parseObjects(text, name)) {
       isEmpty = false;
       yield Object.assign(object, { file });
     }
-    if (isEmpty && /^\s*[^\s#-]/m.test(text)) warn(`manifests: ${name} holds no Kubernetes object`);
+  } catch (error) {
+    // A folder may hold other tools' files too, and those need not be YAML until their tool has filled them in.
+    const isForeign = file.foundIn !== undefined && isEmpty && isTemplate(file) && kindsInTemplate(text).length === 0;
+    if (!(error instanceof Failure) || !isForeign) throw error;
+  }
+  if (isEmpty && /^\s*[^\s#-]/m.test(text)) warn(`manifests: ${name} holds no Kubernetes object`);
+}
+
+export function* objectsInFiles(
+  files: readonly ManifestFile[],
+  onUnread: OnUnread,
+  warn: (line: string) => void,
+): Generator<FoundObject> {
+  for (const file of files) {
+    const { name, text } = file;
+    if (file.type === 'kustomization') {
+      const folder = relative(file.root(), dirname(file.path)) || '.';
+      yield { ...KUSTOMIZATION, name: folder, namespace: undefined, body: {}, source: text, locate: () => name, file };
+    } else if (onUnread === 'warn' && file.foundIn !== undefined && isTemplate(file) && file.kinds().length > 0) {
+      warn(
+        `manifests: ${name} is a template, so its images are not pulled; render it, and add the output to manifests`,
+      );
+    } else yield* objectsIn(file, warn);
   }
 }

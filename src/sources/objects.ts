@@ -1,12 +1,17 @@
 // Turns YAML documents into Kubernetes objects, with lists unwrapped.
-import { badInput } from '../errors.ts';
+import { badInput, Failure } from '../errors.ts';
 import { findPlaceholder } from '../placeholders.ts';
 import { parseDocuments, type YamlDocument } from '../yaml/documents.ts';
 import { asList, asMap, asString, getPath, isMap } from '../yaml/fields.ts';
 import type { Manifest } from './extraction.ts';
+import type { GroupKind } from './kinds.ts';
 
 /** Stands in for the kind of what looks like an object, but has none. */
 export const NO_KIND = 'Object';
+
+function groupOf(apiVersion: string): string {
+  return /^(.*)\//.exec(apiVersion)?.[1] ?? '';
+}
 
 function* unwrap(value: unknown, document: YamlDocument, itemKind?: string): Generator<Manifest> {
   if (Array.isArray(value)) for (const item of value) yield* unwrap(item, document);
@@ -21,7 +26,7 @@ function* unwrap(value: unknown, document: YamlDocument, itemKind?: string): Gen
   }
   const { name, generateName, namespace } = asMap(value.metadata);
   yield {
-    group: /^(.*)\//.exec(asString(value.apiVersion) ?? '')?.[1] ?? '',
+    group: groupOf(asString(value.apiVersion) ?? ''),
     kind,
     name: String(name ?? generateName ?? 'unnamed'),
     namespace: asString(namespace),
@@ -33,6 +38,34 @@ function* unwrap(value: unknown, document: YamlDocument, itemKind?: string): Gen
 
 export function* parseObjects(text: string, name: string, skip?: (document: string) => boolean): Generator<Manifest> {
   for (const document of parseDocuments(text, name, skip)) yield* unwrap(document.value, document);
+}
+
+/** Undefined for what is not valid YAML. */
+export function tryParseObjects(text: string, skip?: (document: string) => boolean): Manifest[] | undefined {
+  try {
+    return [...parseObjects(text, 'a file', skip)];
+  } catch (error) {
+    if (error instanceof Failure) return undefined;
+    throw error;
+  }
+}
+
+/** A template or a broken file cannot be parsed, but its documents still begin lines with `apiVersion` and `kind`. */
+export function kindsInTemplate(text: string): GroupKind[] {
+  const indent = /^\s*(?:\[\s*)?\{\s*"/.test(text) ? '[ \\t]*' : '';
+  return text.split(/^---/m).flatMap((document) => {
+    const field = (name: string) =>
+      new RegExp(`^${indent}["']?${name}["']?:[ \\t]*["']?([^\\s"',]*)`, 'm').exec(document)?.[1];
+    const [apiVersion, kind] = [field('apiVersion'), field('kind')];
+    return apiVersion === undefined || kind === undefined ? [] : [{ group: groupOf(apiVersion), kind }];
+  });
+}
+
+/** What a file holds, if it may be any tool's. Some of those speak of a `kind`, and have no `apiVersion`. */
+export function kindsIn(text: string): GroupKind[] {
+  if (!text.includes('apiVersion')) return [];
+  const objects = tryParseObjects(text)?.filter(({ body }) => body.apiVersion ?? body.metadata);
+  return objects?.map(({ group, kind }) => ({ group, kind })) ?? kindsInTemplate(text);
 }
 
 export function titleOf({ kind, name }: Manifest): string {
@@ -53,4 +86,16 @@ export function secretText(secret: Manifest, key: string): string | undefined {
   const placeholder = `${encoded} ${text}`.includes('ENC[AES') ? findPlaceholder('ENC[') : undefined;
   if (placeholder) throw badInput(`${titleOf(secret)} (${secret.locate()}) holds ${placeholder.name}`, placeholder.fix);
   return text;
+}
+
+/** The texts of a ConfigMap or Secret. Null for one that is encrypted whole. */
+export function dataOf({ kind, body }: Manifest): Map<string, string | null> {
+  const isEncrypted = (text: string) => /^ENC\[AES\S*\]\s*$|^\{\s*"data":\s*"ENC\[AES/.test(text);
+  const entries = (field: string, isEncoded: boolean) =>
+    Object.entries(asMap(body[field])).map(([key, value]): [string, string | null] => {
+      const written = String(value ?? '');
+      const text = isEncoded && !isEncrypted(written) ? Buffer.from(written, 'base64').toString() : written;
+      return [key, isEncrypted(text) ? null : text];
+    });
+  return new Map([...entries('data', kind === 'Secret'), ...entries('stringData', false)]);
 }

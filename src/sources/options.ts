@@ -25,6 +25,8 @@ export interface SourceFolder {
 /** The repository that the manifests are in. */
 export interface Checkout {
   readonly root: string;
+  /** Where Git is asked about it, which is elsewhere if `root` is a copy of another commit. */
+  readonly gitFolder: string;
   /** The URLs that mean this repository. */
   readonly remotes: readonly string[];
   /** What is checked out, and the tags on it. */
@@ -57,6 +59,10 @@ export interface SourceOptions {
   readonly isOffline: boolean;
   /** Whether a link may lead out of its checkout. */
   readonly followsLinks?: boolean | undefined;
+  /** Set while folders are followed only to learn which are reached. */
+  readonly isSurvey?: boolean;
+  /** Set if it does not matter where pods land, so that a variable may stand there. */
+  readonly ignoresPlacement?: boolean | undefined;
   readonly ignoreKinds: readonly string[];
   readonly imagePaths: readonly ImagePath[];
   readonly onUnread: OnUnread;

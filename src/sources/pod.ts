@@ -176,3 +176,14 @@ export function placementOf(spec: Fields, locate: Locator): Placement {
     ...(runtimeClass ? { runtimeClass } : {}),
   };
 }
+
+/** A copy of an object without those fields of a placement that hold a variable. */
+export function withoutUnfilledPlacements(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutUnfilledPlacements);
+  if (!isMap(value)) return value;
+  const kept = Object.entries(value).filter(
+    ([key, item]) =>
+      !/^(?:nodeSelector|nodeName|affinity|tolerations)$/.test(key) || !JSON.stringify(item)?.includes('$'),
+  );
+  return Object.fromEntries(kept.map(([key, item]) => [key, withoutUnfilledPlacements(item)]));
+}

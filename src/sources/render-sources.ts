@@ -3,7 +3,7 @@ import type { RunContext } from '../context.ts';
 import { renderChartOption } from './chart-option.ts';
 import { SourceApis } from './charts/apis.ts';
 import type { ChartContext } from './charts/fetch.ts';
-import { checkSourceFolders } from './checkout.ts';
+import { checkSourceFolders, unusedSourceWarnings } from './checkout.ts';
 import { Expansion, type RootSource, type Survey } from './expand.ts';
 import type { Extraction } from './extraction.ts';
 import { isIgnored } from './ignored.ts';
@@ -40,7 +40,7 @@ export async function renderSources(
   checkSourceFolders(options);
   const { files, survey } = await chooseManifests(ctx, options, workspace);
   for (let chart: RootSource = () => started; ; chart = (own) => renderChartOption(own, { options, workspace })) {
-    const written = objectsInFiles(files, ctx.log.warn);
+    const written = objectsInFiles(files, options.onUnread, ctx.log.warn);
     const objects = survey ? withoutUnfinishedPullSecrets(written) : written;
     const roots: RootSource[] = [
       async () => [{ objects, namespace: undefined, release: undefined }],
@@ -56,6 +56,6 @@ export async function renderSources(
     }
     const extraction = await reading;
     nameUninstalled(ctx.log, survey?.unreachedCharts ?? [], expansion.reached, options);
-    return extraction;
+    return { ...extraction, warnings: [...extraction.warnings, ...unusedSourceWarnings(options, workspace)] };
   }
 }

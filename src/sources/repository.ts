@@ -1,47 +1,45 @@
 // Sorts out the files that were found in a repository: those of a kustomization, Component or chart are not read alone.
-import { basename, dirname, sep } from 'node:path';
+import { dirname, sep } from 'node:path';
 import { groupBy } from '../collections.ts';
 import type { Logger } from '../context.ts';
 import { badInput, Failure } from '../errors.ts';
 import { formatList } from '../format.ts';
 import { CannotRender } from './cannot-render.ts';
 import { realPathOf, shownPath } from './confine.ts';
-import type { Manifest } from './extraction.ts';
 import { isIgnored } from './ignored.ts';
+import type { GroupKind } from './kinds.ts';
 import { gatherKustomization } from './kustomize/copy.ts';
 import { readKustomization, readText } from './kustomize/file.ts';
-import { isComponent, isKustomization, type ManifestFile } from './manifests.ts';
-import { parseObjects } from './objects.ts';
+import { isTemplate, type ManifestFile } from './manifests.ts';
+import { tryParseObjects } from './objects.ts';
 import type { SourceOptions } from './options.ts';
-import { holdsApplication, roleOfUnlisted } from './unlisted.ts';
+import { isApplication } from './renderers/argo-cd/kinds.ts';
+import { RENDERERS } from './renderers/table.ts';
 
-const GITOPS_GROUPS = /(?:kustomize|helm)\.toolkit\.fluxcd\.io|argoproj\.io/;
-const GITOPS_KINDS = ['Kustomization', 'HelmRelease', 'Application', 'ApplicationSet'];
-const LEADS_TO_FOLDERS = /kustomize\.toolkit\.fluxcd\.io\/v|kind"?:\s*["']?Application(?:Set)?\b/;
-const DEFINES_A_SOURCE = /^kind:\s*["']?(?:GitRepository|Bucket)\b/m;
+/** A text without one of these holds no object of Flux or Argo CD, and so is spared a second parse. */
+const GITOPS_GROUP = /fluxcd\.(?:controlplane\.)?io|argoproj\.io/;
 
-function tryParse(file: ManifestFile, skip?: (document: string) => boolean): Manifest[] | undefined {
-  try {
-    return [...parseObjects(file.text, file.name, skip)];
-  } catch (error) {
-    if (error instanceof Failure) return undefined;
-    throw error;
-  }
-}
-
-/** Spares plain manifests a second parse. */
-function cannotBeGitOps(text: string): boolean {
-  return !GITOPS_GROUPS.test(text) || !/kind"?\s*:\s*["']?(?:Kustomization|HelmRelease|Application)/.test(text);
+/** The objects of Flux and Argo CD in a text. */
+function gitOpsObjects(text: string) {
+  const skip = (part: string) => !GITOPS_GROUP.test(part);
+  return (skip(text) ? undefined : tryParseObjects(text, skip)) ?? [];
 }
 
 /** Whether anything is to be built or followed. If not, the files are plain manifests, and all are read. */
 export function isRepository(files: readonly ManifestFile[], { ignoreKinds }: SourceOptions): boolean {
-  const kinds = GITOPS_KINDS.filter((kind) => !isIgnored(ignoreKinds, { kind, name: '' }));
-  return files.some((file) => {
-    if (isKustomization(file)) return kinds.includes('Kustomization');
-    if (cannotBeGitOps(file.text)) return false;
-    return tryParse(file, cannotBeGitOps)?.some(({ group, kind }) => GITOPS_GROUPS.test(group) && kinds.includes(kind));
-  });
+  const counts = (kind: string) => !isIgnored(ignoreKinds, { kind, name: '' });
+  return files.some(({ type, text }) =>
+    type === 'kustomization'
+      ? counts('Kustomization')
+      : gitOpsObjects(text).some((one) => GITOPS_GROUP.test(one.group) && RENDERERS.entryFor(one) && counts(one.kind)),
+  );
+}
+
+/** Whether it holds what leads to other folders, or a source or cluster that those objects look up. */
+function isWorthSurveying(text: string): boolean {
+  return gitOpsObjects(text).some(
+    (one) => RENDERERS.entryFor(one)?.readsFolders || ['GitRepository', 'Bucket', 'Secret'].includes(one.kind),
+  );
 }
 
 /** The outermost of `folders` that the search for the file went through. */
@@ -59,16 +57,18 @@ function foldersOf(files: readonly ManifestFile[]): Set<string> {
   return new Set(files.map(({ path }) => dirname(path)));
 }
 
-function isChartFile({ path }: ManifestFile): boolean {
-  return basename(path) === 'Chart.yaml';
+function ofType(files: readonly ManifestFile[], ...types: readonly ManifestFile['type'][]): ManifestFile[] {
+  return files.filter(({ type }) => types.includes(type));
+}
+
+function holdsApplication({ text, kinds }: ManifestFile): boolean {
+  return GITOPS_GROUP.test(text) && kinds().some(isApplication);
 }
 
 /** Among plain manifests, a chart is left out only if its templates cannot be read as they are. */
 export function withoutTemplatedCharts(files: readonly ManifestFile[], log: Logger): readonly ManifestFile[] {
-  const charts = foldersOf(files.filter(isChartFile));
+  const charts = foldersOf(ofType(files, 'chart'));
   if (charts.size === 0) return files;
-  const isTemplate = (file: ManifestFile) =>
-    file.text.includes('{{') && (/image"?:.*\{\{/.test(file.text) || !tryParse(file));
   const byChart = groupBy(files, (file) => ownerOf(file, charts));
   const templated = new Set([...charts].filter((chart) => byChart.get(chart)?.some(isTemplate)));
   const rest = files.filter((file) => !ownerOf(file, templated));
@@ -95,30 +95,27 @@ function namedBy(file: ManifestFile): { folders: string[]; files: string[]; isBr
   }
 }
 
-/** A repository holds many YAML and JSON files that have nothing to do with Kubernetes, and some speak of a `kind`. */
-function isManifest(file: ManifestFile): boolean {
-  if (!/\bkind\b/.test(file.text) || !/\bapiVersion\b/.test(file.text)) return false;
-  if (/^["']?apiVersion\b/m.test(file.text) || /^\s*[{[]/.test(file.text)) return true;
-  return Boolean(tryParse(file)?.length);
-}
-
 /** The file with its role, or nothing if it bears on no image. */
 function asUnlisted(file: ManifestFile, kustomizations: readonly ManifestFile[]): ManifestFile[] {
-  const above = kustomizations.filter(({ path }) => file.path.startsWith(dirname(path) + sep));
-  const role = roleOfUnlisted(file, above);
-  return role ? [{ ...file, unlisted: role, isSurveyed: role === 'application' }] : [];
+  // A repository whose top is a kustomization is built, and its subfolders are searched only to say what is left.
+  const isOnlyNamed = dirname(file.path) !== file.root() && foldersOf(kustomizations).has(file.root());
+  if (holdsApplication(file) && !isOnlyNamed) return [{ ...file, unlisted: 'application', isSurveyed: true }];
+  const isRoot = (one: GroupKind) => one.kind === 'Kustomization' || isApplication(one);
+  if (file.type === 'kustomization' || file.kinds().some(isRoot)) return [{ ...file, unlisted: 'root' }];
+  const isNamed = /image/i.test(file.text) || file.kinds().some(({ kind }) => kind === 'HelmRelease');
+  return isNamed ? [{ ...file, unlisted: 'other' }] : [];
 }
 
 /** The files below the kustomizations that are not `isListed`, as far as they may bear on an image. */
 function unlistedFiles(files: readonly ManifestFile[], isListed: (file: ManifestFile) => boolean): ManifestFile[] {
-  const kustomizations = files.filter(isKustomization);
+  const kustomizations = ofType(files, 'kustomization');
   const built = foldersOf(kustomizations);
-  const parts = foldersOf(files.filter((file) => isComponent(file) || isChartFile(file)));
+  const parts = foldersOf(ofType(files, 'component', 'chart'));
   const unlisted = files.filter((file) => ownerOf(file, built) && !ownerOf(file, parts) && !isListed(file));
   // A base comes with the overlay that uses it.
-  const bases = new Set(unlisted.filter(isKustomization).flatMap((file) => namedBy(file).folders));
+  const bases = new Set(ofType(unlisted, 'kustomization').flatMap((file) => namedBy(file).folders));
   return unlisted
-    .filter((file) => (isKustomization(file) ? !bases.has(dirname(file.path)) : isManifest(file)))
+    .filter((file) => (file.type === 'kustomization' ? !bases.has(dirname(file.path)) : file.kinds().length > 0))
     .flatMap((file) => asUnlisted(file, kustomizations));
 }
 
@@ -126,8 +123,8 @@ function unlistedFiles(files: readonly ManifestFile[], isListed: (file: Manifest
 function applicationCharts(files: readonly ManifestFile[], owners: ReadonlySet<string>): ManifestFile[] {
   const templates = files.filter(({ path }) => path.includes(`${sep}templates${sep}`)).filter(holdsApplication);
   const folders = new Set(templates.map((file) => ownerOf(file, owners)));
-  return files
-    .filter((file) => isChartFile(file) && folders.has(dirname(file.path)))
+  return ofType(files, 'chart')
+    .filter((file) => folders.has(dirname(file.path)))
     .map((file) => ({ ...file, unlisted: 'chart' }));
 }
 
@@ -136,23 +133,20 @@ function applicationsBesideCharts(
   files: readonly ManifestFile[],
   isListed: (file: ManifestFile) => boolean,
 ): ManifestFile[] {
-  const charts = foldersOf(files.filter(isChartFile));
-  const isApplication = ({ group, kind }: Manifest) => group === 'argoproj.io' && kind.startsWith('Application');
-  const kustomizations = files.filter(isKustomization);
+  const charts = foldersOf(ofType(files, 'chart'));
   return files
     .filter((file) => ownerOf(file, charts) === dirname(file.path) && holdsApplication(file) && !isListed(file))
-    .filter((file) => tryParse(file)?.some(isApplication))
-    .flatMap((file) => asUnlisted({ ...file, isBesideChart: true }, kustomizations));
+    .flatMap((file) => asUnlisted({ ...file, isBesideChart: true }, ofType(files, 'kustomization')));
 }
 
 /** The kustomizations that no other one uses, the manifests that belong to none, and those that none lists. */
 export function standaloneFiles(files: readonly ManifestFile[], buildsFolders: boolean): ManifestFile[] {
-  const isBuilt = (file: ManifestFile) => buildsFolders && isKustomization(file);
-  const owners = foldersOf(files.filter((file) => isBuilt(file) || isComponent(file) || isChartFile(file)));
+  const isBuilt = (file: ManifestFile) => buildsFolders && file.type === 'kustomization';
+  const owners = foldersOf([...files.filter(isBuilt), ...ofType(files, 'component', 'chart')]);
   const candidates = files.filter((file) => {
     const owner = ownerOf(file, owners);
     if (isBuilt(file)) return owner === undefined || owner === dirname(file.path);
-    return owner === undefined && (file.foundIn === undefined || isManifest(file));
+    return owner === undefined && (file.foundIn === undefined || file.kinds().length > 0);
   });
 
   const named = new Map(candidates.filter(isBuilt).map((file) => [file, namedBy(file)]));
@@ -166,11 +160,7 @@ export function standaloneFiles(files: readonly ManifestFile[], buildsFolders: b
     users.get(dirname(file.path))?.some((use) => !named.get(file)?.folders.includes(dirname(use.file.path)));
   const standalone = candidates
     .filter((file) => (isBuilt(file) ? !isUsed(file) : !usedFiles.has(realPathOf(file.path) ?? file.path)))
-    .map((file) => {
-      const texts = named.get(file)?.files.map(readText);
-      const isSurveyed = texts?.some((text) => LEADS_TO_FOLDERS.test(text) || DEFINES_A_SOURCE.test(text)) ?? true;
-      return { ...file, isSurveyed };
-    });
+    .map((file) => ({ ...file, isSurveyed: named.get(file)?.files.map(readText).some(isWorthSurveying) ?? true }));
   // What a kustomization with an error lists is not known.
   const broken = foldersOf([...named].flatMap(([file, { isBroken }]) => (isBroken ? [file] : [])));
   const isListed = (file: ManifestFile) =>

@@ -12,6 +12,7 @@ export interface Waiting {
 
 /** The lower, the sooner. `surveyed` holds all that a survey found, and so tells what is worth waiting for. */
 function turnOf({ renderer, object, context }: Waiting, surveyed: ObjectIndex | undefined): number {
+  if (renderer.waitsForAll?.(object)) return 5;
   const missing = (renderer.references?.(object, context) ?? []).filter((one) => !context.allSources.get(one, one));
   if (missing.length === 0) return 0;
   // A Secret or ConfigMap is often made outside the repository. A source seldom is.

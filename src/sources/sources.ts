@@ -6,6 +6,7 @@ import { withCancellation } from '../io/cancellation.ts';
 import { nextProcessStart } from '../io/process.ts';
 import type { Need } from '../plan/need.ts';
 import { ANYWHERE } from '../plan/placement.ts';
+import { normaliseReference } from '../plan/reference.ts';
 import { type Extraction, mergeExtractions } from './extraction.ts';
 import type { SourceOptions } from './options.ts';
 import { Workspace } from './workspace.ts';
@@ -40,5 +41,10 @@ export async function readSources(ctx: RunContext, options: SourceOptions): Prom
   const warnings = options.imagePaths
     .filter((path) => !rendered.matchedImagePaths.includes(path))
     .map(({ text }) => `image-path: ${quote(text)} matches nothing; check the kind and the path`);
-  return mergeExtractions([{ needs: options.images.map(imageNeed) }, rendered, { warnings }]);
+  // An image that the sources only mention goes to the nodes of the pods that would run it, which may be tainted.
+  const given = new Set(options.images.map(normaliseReference));
+  const mentioned = rendered.optional
+    .filter(({ image, placement }) => placement.tolerations.length > 0 && given.has(normaliseReference(image)))
+    .map(({ image, placement: { runtimeClass: _, ...placement } }) => ({ ...imageNeed(image), placement }));
+  return mergeExtractions([{ needs: [...options.images.map(imageNeed), ...mentioned] }, rendered, { warnings }]);
 }

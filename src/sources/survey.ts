@@ -2,7 +2,9 @@
 import { dirname } from 'node:path';
 import type { RunContext } from '../context.ts';
 import { Failure } from '../errors.ts';
+import { isInside } from './confine.ts';
 import { Expansion, type Survey } from './expand.ts';
+import { isIgnored } from './ignored.ts';
 import type { KindTable } from './kinds.ts';
 import { type ManifestFile, objectsInFiles } from './manifests.ts';
 import type { SourceOptions } from './options.ts';
@@ -18,7 +20,7 @@ type Reached = Map<string, Map<string, readonly FoundObject[]>>;
 function* parsableObjects(files: readonly ManifestFile[]): Generator<FoundObject> {
   for (const file of files) {
     try {
-      yield* objectsInFiles([file], () => {});
+      yield* objectsInFiles([file], 'auto', () => {});
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
     }
@@ -26,17 +28,50 @@ function* parsableObjects(files: readonly ManifestFile[]): Generator<FoundObject
 }
 
 /** Lists each file under its own path and, unless the option names the file itself, under every folder above it. */
-function filesByPath(files: readonly ManifestFile[]): Map<string, string[]> {
-  const byPath = new Map<string, string[]>();
-  for (const { path, foundIn, isBesideChart } of files) {
+function filesByPath(files: readonly ManifestFile[]): Map<string, ManifestFile[]> {
+  const byPath = new Map<string, ManifestFile[]>();
+  for (const file of files) {
+    const { path, foundIn, isBesideChart } = file;
     for (let at = path, below = ''; at !== below; below = at, at = dirname(at)) {
       const listed = byPath.get(at) ?? [];
-      listed.push(path);
+      listed.push(file);
       byPath.set(at, listed);
       if (foundIn === undefined || isBesideChart) break;
     }
   }
   return byPath;
+}
+
+interface Reach {
+  readonly path: string;
+  readonly chain: readonly FoundObject[];
+}
+
+/** An object that `givesNothing` takes care of its folder too, except where the option names that folder itself. */
+function reachedFiles(
+  files: readonly ManifestFile[],
+  reaches: readonly Reach[],
+  givesNothing: (object: FoundObject) => boolean,
+): Reached {
+  const byPath = filesByPath(files);
+  const reached: Reached = new Map();
+  for (const { path, chain } of reaches) {
+    const start = chain[0]?.file?.path;
+    // What a kustomization itself names has been left out already.
+    if (start === undefined || chain.at(-1)?.group === 'kustomize.config.k8s.io') continue;
+    const own = reached.get(start) ?? new Map<string, readonly FoundObject[]>();
+    reached.set(start, own);
+    const isBarren = chain.some(givesNothing);
+    for (const file of byPath.get(path) ?? []) {
+      const named = file.foundIn ?? file.path;
+      const isNamed =
+        isBarren &&
+        !isInside(named, start) &&
+        (isInside(path, named) || (path === file.path && dirname(path) === named));
+      if (!isNamed && !own.has(file.path)) own.set(file.path, chain);
+    }
+  }
+  return reached;
 }
 
 /** A file, and all that it reaches at any depth. */
@@ -89,28 +124,23 @@ export async function surveyFiles(
   files: readonly ManifestFile[],
   { options, renderers, workspace }: { options: SourceOptions; renderers: KindTable<Renderer>; workspace: Workspace },
 ): Promise<{ files: ManifestFile[]; survey: Survey }> {
-  const byPath = filesByPath(files);
-  const reached: Reached = new Map();
-  const onReach = (path: string, chain: readonly FoundObject[]) => {
-    const start = chain[0]?.file?.path;
-    // What a kustomization itself names has been left out already.
-    if (start === undefined || chain.at(-1)?.group === 'kustomize.config.k8s.io') return;
-    const own = reached.get(start) ?? new Map<string, readonly FoundObject[]>();
-    for (const file of byPath.get(path) ?? []) if (!own.has(file)) own.set(file, chain);
-    reached.set(start, own);
-  };
+  const reaches: Reach[] = [];
+  const onReach = (path: string, chain: readonly FoundObject[]) => void reaches.push({ path, chain });
   // The folder of an object that is ignored by name is not to be read either.
   const ignoreKinds = options.ignoreKinds.filter((entry) => !entry.includes('/'));
-  const expansion = new Expansion({ ...options, ignoreKinds }, renderers, workspace, { kind: 'survey', onReach });
+  const surveying = { ...options, ignoreKinds, isSurvey: true };
+  const expansion = new Expansion(surveying, renderers, workspace, { kind: 'survey', onReach });
   const objects = parsableObjects(files.filter((file) => file.isSurveyed));
   const quiet = { ...ctx, log: { ...ctx.log, info() {}, warn() {} } };
   await expansion.run(quiet, [async () => [{ objects, namespace: undefined, release: undefined }]]);
 
+  const unrendered = new Set<unknown>(expansion.unrendered.map(({ object }) => object));
+  const reached = reachedFiles(files, reaches, (one) => unrendered.has(one) || isIgnored(options.ignoreKinds, one));
   freeRootApplications(files, reached);
   const paths = files.map(({ path }) => path);
   const starts = startingFiles(paths, reached);
   const unreached = files.filter(({ path }) => starts.has(path));
-  nameUnlisted(ctx.log, unreached);
+  nameUnlisted(ctx.log, unreached, files);
   return {
     files: unreached.filter(({ unlisted }) => unlisted === undefined || unlisted === 'application'),
     survey: {

@@ -1,53 +1,41 @@
-// Sorts out, and names, the files of a repository that no kustomization lists and nothing installs.
-import { dirname, relative, resolve, sep } from 'node:path';
+// Names the files of a repository that no kustomization lists and nothing installs.
+import { dirname, resolve, sep } from 'node:path';
 import type { Logger } from '../context.ts';
 import { formatList } from '../format.ts';
 import { isInside, realPathOf, shownPath } from './confine.ts';
-import { isKustomization, type ManifestFile } from './manifests.ts';
+import type { ManifestFile } from './manifests.ts';
 import type { SourceOptions } from './options.ts';
 
-const HOLDS_APPLICATION = /^(?=.*\bapiVersion"?:\s*["']?argoproj\.io\/)(?=.*\bkind"?:\s*["']?Application)/s;
-const HOLDS_FLUX_KUSTOMIZATION = /^apiVersion:\s*["']?kustomize\.toolkit\.fluxcd\.io\//m;
-const BEARS_ON_IMAGES = /image|(?:kustomize|helm)\.toolkit\.fluxcd\.io|argoproj\.io/i;
-
-export function holdsApplication({ text }: ManifestFile): boolean {
-  return HOLDS_APPLICATION.test(text);
-}
-
-function isMentionedBy({ path, text }: ManifestFile, file: ManifestFile): boolean {
-  return text.split(/[\s/#"',[\]]+/).includes(relative(dirname(path), file.path).split(sep)[0] ?? '');
-}
-
-/** An entry that is commented out has been turned off on purpose, and so has what lies beside a file in a subfolder. */
+/** An entry that is commented out, and what lies beside such a file in a subfolder, is not worth a warning. */
 function isTurnedOffBy({ path, text }: ManifestFile, file: ManifestFile): boolean {
-  return [...text.matchAll(/#[ \t]*-[ \t]*["']?(?:\.\/)?([^\s"']+)/g)].some(([, entry = '']) =>
-    isInside(resolve(dirname(path), entry.replace(/\/[^/]*\.ya?ml$/, '')), file.path),
+  return (
+    file.path.startsWith(dirname(path) + sep) &&
+    [...text.matchAll(/#[ \t]*-[ \t]*["']?(?:\.\/)?([^\s"']+)/g)].some(([, entry = '']) =>
+      isInside(resolve(dirname(path), entry.replace(/\/[^/]*\.ya?ml$/, '')), file.path),
+    )
   );
 }
 
-/** What becomes of a file that none of the kustomizations `above` it lists. Undefined if it bears on no image. */
-export function roleOfUnlisted(file: ManifestFile, above: readonly ManifestFile[]): ManifestFile['unlisted'] {
-  // A repository whose top is a kustomization is built, and its subfolders are searched only to say what is left.
-  const isOnlyNamed = dirname(file.path) !== file.root() && above.some(({ path }) => dirname(path) === file.root());
-  if (holdsApplication(file) && !isOnlyNamed && !above.some((one) => isMentionedBy(one, file))) return 'application';
-  const isRoot = isKustomization(file) || holdsApplication(file) || HOLDS_FLUX_KUSTOMIZATION.test(file.text);
-  if (isRoot && !above.some((one) => isTurnedOffBy(one, file))) return 'root';
-  return BEARS_ON_IMAGES.test(file.text) ? 'other' : undefined;
-}
-
-/** `files` are those that nothing reaches. */
-export function nameUnlisted(log: Logger, files: readonly ManifestFile[]): void {
-  const having = (role: ManifestFile['unlisted']) => files.filter(({ unlisted }) => unlisted === role);
-  const roots = having('root').map((file) => (isKustomization(file) ? dirname(file.name) : file.name));
+/** `unreached` are those of `all` the files that nothing reaches. */
+export function nameUnlisted(log: Logger, unreached: readonly ManifestFile[], all: readonly ManifestFile[]): void {
+  const kustomizations = all.filter(({ type }) => type === 'kustomization');
+  const having = (role: ManifestFile['unlisted']) => unreached.filter(({ unlisted }) => unlisted === role);
+  const shown = (files: readonly ManifestFile[]) =>
+    formatList(files.map(({ type, name }) => (type === 'kustomization' ? dirname(name) : name)));
+  const turnedOff = having('root').filter((file) => kustomizations.some((one) => isTurnedOffBy(one, file)));
+  const roots = having('root').filter((file) => !turnedOff.includes(file));
   if (roots.length > 0) {
     log.warn(
-      `not read, as the kustomization above does not list them: ${formatList(roots)}; ` +
+      `not read, as the kustomization above does not list them: ${shown(roots)}; ` +
         'add those that are deployed to manifests, or name only the folders that are',
     );
   }
-  const others = having('other').map(({ name }) => name);
+  const others = [...having('other'), ...turnedOff];
   if (others.length > 0) {
-    log.info(`Not read, as no kustomization lists them: ${formatList(others)}; to read one, add it to manifests`);
+    log.info(`Not read, as no kustomization lists them: ${shown(others)}; to read one, add it to manifests`);
+  }
+  if (having('application').length > 0) {
+    log.info(`Taken to be applied by hand: ${shown(having('application'))}; ignore-kinds leaves an Application out`);
   }
 }
 

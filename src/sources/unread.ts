@@ -15,7 +15,7 @@ function probableProblem(unread: readonly LeftOut[]): Problem {
   return {
     cause: 'bad-input',
     message: `${formatCount(byImage.length, 'probable image')} ${isOne ? 'is' : 'are'} not pulled: ${formatList(named)}`,
-    fix: 'mode plan lists each; pull it with images, image-path or include, or dismiss it with exclude',
+    fix: 'mode plan lists each; add it to images, name its field in image-path, or dismiss it with exclude',
   };
 }
 

@@ -19,6 +19,7 @@ import { mergeExtractions } from '../sources/extraction.ts';
 import { readSources } from '../sources/sources.ts';
 import { checkUnread, unnamedImage, unnamedLeftOut } from '../sources/unread.ts';
 import { asMap } from '../yaml/fields.ts';
+import { replaceImages, warnOfUnreplaced, withoutVariables } from './replace-images.ts';
 import { addClusterRuntimeClasses, missingRuntimeClasses } from './runtime-classes.ts';
 import { findSites, type Site } from './sites.ts';
 
@@ -75,6 +76,16 @@ function workloadNamespacesOf(settings: Settings): boolean | undefined {
   return settings['workload-namespaces'] ?? (serviceAccountName || imagePullSecrets ? false : undefined);
 }
 
+/** A cluster says itself whether it takes these operators, when it is given the puller. */
+function comparisonWarnings(needs: readonly SelectedNeed[]): string[] {
+  const comparing = needs.filter(({ placement }) => placement.tolerations.some((one) => /Gt|Lt/.test(one.operator)));
+  if (comparing.length === 0) return [];
+  return [
+    `the puller takes over the Gt and Lt tolerations of ${formatList(unique(comparing.map(({ from }) => from)))}, ` +
+      'so the cluster needs the feature gate TaintTolerationComparisonOperators',
+  ];
+}
+
 function changesIn(needs: readonly SelectedNeed[], { added, moved }: PlanDiff): Pick<Target, 'needs' | 'unnamed'> {
   const changed = new Set([...added, ...moved]);
   return { needs: needs.filter(({ ref }) => changed.has(ref)), unnamed: [] };
@@ -82,13 +93,16 @@ function changesIn(needs: readonly SelectedNeed[], { added, moved }: PlanDiff): 
 
 export async function readTarget(run: Run, namespace: string, options: TargetOptions): Promise<Target> {
   const { settings, log } = run;
-  const { cluster } = options;
+  const { cluster, ignoresPlacement } = options;
   const path = settings['from-plan'];
   const saved = path ? await (await import('../saved-plan/load.ts')).loadPlan(path, run.signal) : undefined;
-  const read = await readSources(run, sourceOptionsOf(settings, namespace));
+  const read = await readSources(run, { ...sourceOptionsOf(settings, namespace), ignoresPlacement });
   const extraction = saved ? mergeExtractions([saved, read]) : read;
   const { hooks } = extraction;
-  const placed = await addClusterRuntimeClasses(run, cluster, extraction.needs);
+  const replaced = replaceImages(extraction.needs, settings['replace-images'], log.warn);
+  if (settings.manifests.length > 0) warnOfUnreplaced(replaced, settings.images, log.warn);
+  const written = ignoresPlacement ? withoutVariables(replaced) : replaced;
+  const placed = await addClusterRuntimeClasses(run, cluster, written);
   const selection = selectNeeds(placed.needs, filtersOf(settings), extraction.optional);
   // A saved plan's base knows nothing of other sources.
   const savedDiff = read.needs.length === 0 ? saved?.diff : undefined;
@@ -104,7 +118,8 @@ export async function readTarget(run: Run, namespace: string, options: TargetOpt
   const sites = findSites([...needs, ...unnamed], hooks, { namespace, id, elsewhere, preferred });
   const warnings = [
     ...extraction.warnings,
-    ...(options.ignoresPlacement ? [] : placed.warnings),
+    ...(ignoresPlacement ? [] : placed.warnings),
+    ...(cluster || ignoresPlacement ? [] : comparisonWarnings(selection.needs)),
     ...selection.warnings,
     ...extraction.planChecks.flatMap((check) => check(selection.needs)),
     ...(options.ignoresRecord || needs !== selection.needs ? [] : located.warnings),

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import { expectRefused, file, HELMS, helmTest, imagesFor } from '../../support.js';
-import { app, applicationSet, planRepository, REPO, REPOSITORIES } from './repositories.js';
+import { app, application, applicationSet, HERE, planRepository, REPO, REPOSITORIES } from './repositories.js';
 
 const list = (...elements) => ({ list: { elements } });
 
@@ -83,4 +83,53 @@ helmTest.for([
 
   expectRefused(run, reason);
   expect(run.output).not.toContain('hunter2');
+});
+
+const cluster = (name, server, labels) => ({
+  apiVersion: 'v1',
+  kind: 'Secret',
+  metadata: { name, namespace: 'argocd', labels: { 'argocd.argoproj.io/secret-type': 'cluster', ...labels } },
+  data: { name: btoa(name), server: btoa(server) },
+});
+const PROD = cluster('Prod_1', 'https://prod.example.com', { stage: 'prod' });
+
+/** The Secrets come from another Application, and each row leads to the folder of its name. */
+function fleet(secrets, clusters, path, more) {
+  const set = applicationSet({ generators: [{ clusters }], ...more }, path, { repoURL: REPO, path });
+  set.spec.template.spec.destination = { server: more ? '{{.server}}' : '{{server}}' };
+  return {
+    'root.yaml': [set, application('clusters', { source: { repoURL: REPO, path: 'clusters' } })],
+    'clusters/all.yaml': secrets,
+    ...Object.fromEntries(['prod', 'prod-1', 'in-cluster'].map((name) => [`${name}/pod.yaml`, app(`${name}:1`)])),
+  };
+}
+
+helmTest.for([
+  [fleet([PROD], {}, '{{nameNormalized}}'), [], 'in-cluster:1'],
+  [fleet([PROD], {}, '{{nameNormalized}}'), 'Prod_1', 'prod-1:1'],
+  [
+    fleet(
+      [PROD],
+      { values: { dir: '{{metadata.labels.stage}}' }, selector: { matchLabels: { stage: 'prod' } } },
+      '{{values.dir}}',
+    ),
+    'Prod_1',
+    'prod:1',
+  ],
+  [
+    fleet([cluster('home', HERE.server, { stage: 'prod' })], {}, '{{.metadata.labels.stage}}', { goTemplate: true }),
+    [],
+    'prod:1',
+  ],
+])("the clusters generator goes by the clusters' Secrets in the sources: %#", async ([files, destination, image]) => {
+  expect(imagesFor(await planRepository(files, { destination }))).toEqual([image]);
+});
+
+helmTest('a clusters generator is refused or named where this cluster may have a Secret elsewhere', async () => {
+  const selecting = fleet([PROD], { selector: { matchLabels: { stage: 'dev' } } }, '{{name}}');
+
+  expectRefused(await planRepository(fleet([PROD], {}, '{{name}}'), { destination: 'edge' }), /this cluster's Secret/);
+  expect((await planRepository(selecting, { images: 'a:1' })).warnings).toEqual([
+    expect.stringContaining('selects no Secret'),
+  ]);
 });

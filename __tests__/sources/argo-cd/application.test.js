@@ -333,3 +333,28 @@ describe('nothing outside the source is read', () => {
     expect(run.output).not.toContain('leaked');
   });
 });
+
+const project = (namespace) => ({
+  apiVersion: 'argoproj.io/v1alpha1',
+  kind: 'AppProject',
+  metadata: { name: 'all', namespace },
+});
+
+helmTest.for([
+  ['team', [], ['web', 'team_web'], 'web:team_web'],
+  ['team', [project('cd')], ['web'], 'web:chart'],
+  ['cd', [project('cd')], ['web', 'cd_web'], 'web:web'],
+  ['cd', [], ['web'], 'web:web'],
+])(
+  "outside Argo CD's namespace an Application is called NAMESPACE_NAME: %#",
+  async ([namespace, others, names, image]) => {
+    const override = { helm: { parameters: [{ name: 'tags.web', value: '$ARGOCD_APP_NAME' }] } };
+    const run = await planRepository({
+      ...chart('chart', { web: 'chart' }),
+      ...Object.fromEntries(names.map((name) => [`chart/.argocd-source-${name}.yaml`, override])),
+      'root.yaml': [{ ...application('web', from('chart')), metadata: { name: 'web', namespace } }, ...others],
+    });
+
+    expect(imagesFor(run)).toEqual([image]);
+  },
+);

@@ -204,8 +204,8 @@ fluxTest('no chart, values file, dependency or link leads out of the source', as
   symlinkSync(join(outside, 'values.yaml'), join(root, 'linked/file.txt'));
   const run = await planIn(root);
 
-  expectRefused(run, /5 objects cannot be rendered/, /is not the address of a chart repository/);
-  expect(run.problems[0].message.match(/leads outside/g)).toHaveLength(4);
+  expectRefused(run, /is not the address of a chart repository/);
+  expect(run.problems.filter(({ message }) => message.includes('leads outside'))).toHaveLength(4);
 });
 
 fluxTest('an OCIRepository with a semverFilter is refused, as Helm might choose another version', async () => {

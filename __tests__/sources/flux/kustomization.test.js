@@ -59,8 +59,8 @@ fluxTest.for([
     './apps',
     {
       images: [
-        { name: 'web', newTag: '3' },
-        { name: 'acme/web', newName: 'mirror/web' },
+        { name: 'web', newName: 'other/web', newTag: '3' },
+        { name: 'other/web', newName: 'mirror/web' },
       ],
       postBuild: { substitute: { DB: '16' } },
     },
@@ -226,7 +226,11 @@ fluxTest('all that cannot be rendered is named at once, and can be ignored or wa
   const warned = await planIn(root, 'cluster', { 'on-unread': 'warn' });
 
   expectRefused(refused, /source to flux-system\/vendor=DIR/, /ignore-kinds/);
-  expect(refused.problems[0].message.match(/bought-./g).sort()).toEqual(['bought-a', 'bought-b', 'bought-c']);
+  expect(refused.problems.map(({ message }) => message.match(/bought-./g).join()).sort()).toEqual([
+    'bought-a',
+    'bought-b',
+    'bought-c',
+  ]);
   expect(refused.output).not.toContain('hunter2');
   expect(imagesFor(warned)).toEqual(['web:1']);
   expect(warned.warnings.join().match(/\w+\/bought-./g)).toHaveLength(3);
@@ -347,4 +351,67 @@ fluxTest('a file that is named itself is read, though it lies in a folder that F
   const manifests = ['cluster', 'apps/web.yaml', 'apps/by-hand.yaml'].map((path) => join(root, path));
 
   expect(imagesFor(await plan({ manifests }))).toEqual(['job:1', 'web:2']);
+});
+
+const controller = (tag) => deployment('kustomize-controller', `ghcr.io/fluxcd/kustomize-controller:${tag}`);
+
+fluxTest.for([
+  [[], 'mirror/web:2'],
+  [[controller('v1.9.4')], 'mirror/web:2'],
+  [[controller('v1.10.0')], 'mirror/web:2'],
+  [[controller('v1.9.3')], 'mirror/web:1'],
+])(
+  "an entry of images keeps the file's tag, unless the sources install an older Flux: %#",
+  async ([installed, image]) => {
+    const apps = kustomization('apps', './apps', {
+      images: [{ name: 'web', newName: 'mirror/web' }],
+      postBuild: { substitute: { DB: '1' } },
+    });
+
+    const run = await planIn(repository({ ...APP, 'cluster/all.yaml': [apps, ...installed] }));
+
+    expect(imagesFor(run)).toContain(image);
+    expect(run.warnings).toEqual(installed.length > 0 ? [] : [expect.stringContaining('before 1.9.4')]);
+  },
+);
+
+fluxTest('a pathPattern makes an artifact for each folder', async () => {
+  const spec = {
+    sources: [{ alias: 'repo', kind: 'GitRepository', name: 'flux-system' }],
+    pathPattern: '@repo/apps/{app}/env-{env}',
+    artifacts: [{ name: '{app}-{env}', copy: [{ from: '@repo/apps/{app}/env-{env}/**', to: '@artifact/' }] }],
+  };
+  const using = (name) => ({
+    'cluster/all.yaml': [
+      { ...source('ArtifactGenerator', 'all', spec), apiVersion: 'source.extensions.fluxcd.io/v1beta1' },
+      kustomization('shop', '.', { sourceRef: { kind: 'ExternalArtifact', name } }),
+    ],
+    'apps/My-Shop/env-eu-1/web.yaml': deployment('web', 'web:eu'),
+    'apps/My-Shop/env-us/web.yaml': deployment('web', 'web:us'),
+  });
+
+  expect(imagesFor(await planIn(repository(using('my-shop-eu-1'))))).toEqual(['web:eu']);
+  expectRefused(await planIn(repository(using('my-shop-asia'))), /ExternalArtifact flux-system\/my-shop-asia/);
+});
+
+fluxTest("what a FluxInstance syncs is followed, or named, and so are Flux's own images", async () => {
+  const syncing = (path) => ({
+    'cluster/flux.yaml': {
+      ...source('FluxInstance', 'flux', {
+        sync: { kind: 'GitRepository', url: 'https://git.example.com/a', ref: 'refs/heads/main', path },
+      }),
+      apiVersion: 'fluxcd.controlplane.io/v1',
+    },
+    'cluster/apps.yaml': kustomization('apps', './apps'),
+    'apps/web.yaml': deployment('web', 'web:1'),
+  });
+  const run = await planIn(repository(syncing('cluster')), 'cluster/flux.yaml');
+  const lost = await planIn(repository(syncing('elsewhere')));
+
+  expect([imagesFor(run), run.warnings]).toEqual([
+    ['web:1'],
+    [expect.stringMatching(/FluxInstance\/flux .*pick the images/)],
+  ]);
+  expect(imagesFor(await planIn(repository(syncing('cluster')), '.'))).toEqual(['web:1']);
+  expect(lost.warnings[0]).toMatch(/what FluxInstance\/flux syncs is not pulled: "elsewhere" does not exist/);
 });

@@ -1,10 +1,14 @@
 // Renders a kustomization's `helmCharts` into resources, so that Kustomize need not be allowed to run Helm.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { unique } from '../../collections.ts';
 import type { RunContext } from '../../context.ts';
+import { quote } from '../../format.ts';
 import type { HelmFlag } from '../../helm/flags.ts';
 import type { ValuesFile } from '../../helm/values.ts';
-import { asList, asMap, asString, type Fields, getPath } from '../../yaml/fields.ts';
+import { parseYaml } from '../../yaml/documents.ts';
+import { asList, asMap, asString, type Fields, getPath, isMap } from '../../yaml/fields.ts';
+import { CannotRender, whileParsing } from '../cannot-render.ts';
 import { fetchChart } from '../charts/fetch.ts';
 import { localChart } from '../charts/local.ts';
 import { templateSourceChart } from '../charts/render.ts';
@@ -12,18 +16,39 @@ import { findInside, pathInside, shownPath } from '../confine.ts';
 import type { ObjectContext } from '../rendering.ts';
 import type { GatheredFolder } from './copy.ts';
 import { readText } from './file.ts';
+import { NeedsHelm, runKustomize } from './run.ts';
 
-function valuesOf(entry: Fields, file: (path: string) => ValuesFile, chart: string): ValuesFile[] {
+/** Kustomize's own merge, in which a null among the changes removes its key, so that the chart's default applies again. */
+function merged(base: unknown, changes: unknown): unknown {
+  if (!isMap(changes)) return changes === undefined ? base : changes;
+  const keys = unique([...Object.keys(asMap(base)), ...Object.keys(changes)]).filter((key) => changes[key] !== null);
+  return Object.fromEntries(keys.map((key) => [key, merged(getPath(base, key), getPath(changes, key))]));
+}
+
+function valuesOf(entry: Fields, file: (path: string) => { name: string; text: string }, chart: string): ValuesFile[] {
   const path = asString(entry.valuesFile);
-  const base = path ? [file(path)] : [];
   const additional = asList(entry.additionalValuesFiles).map((one) => file(String(one)));
-  if (!entry.valuesInline) return [...base, ...additional];
-  const inline = { name: 'valuesInline', text: JSON.stringify(entry.valuesInline) };
-  if (entry.valuesMerge === 'replace') return [inline, ...additional];
-  if (entry.valuesMerge !== 'merge') return [...base, inline, ...additional];
+  const how = asString(entry.valuesMerge) ?? 'override';
+  if (!['override', 'merge', 'replace'].includes(how)) {
+    throw new CannotRender(`${quote(how)} is no valuesMerge`, 'write override, merge or replace');
+  }
+  const inline = asMap(entry.valuesInline);
+  if (Object.keys(inline).length === 0) return [...(path ? [file(path)] : []), ...additional];
+  const named = (values: unknown) => [{ name: 'valuesInline', text: JSON.stringify(values) }, ...additional];
+  if (how === 'replace') return named(inline);
   const defaults = findInside(chart, chart, 'values.yaml');
-  const winners = path || !defaults ? base : [{ name: 'values.yaml', text: readText(defaults) }];
-  return [inline, ...winners, ...additional];
+  const { name, text } = path ? file(path) : { name: 'values.yaml', text: defaults ? readText(defaults) : '' };
+  const base = whileParsing(() => parseYaml(text, name)) ?? {};
+  return named(how === 'merge' ? merged(inline, base) : merged(base, inline));
+}
+
+/** The entries are taken out before the build, so Kustomize is asked beforehand whether it would accept them. */
+async function checkEntries(ctx: RunContext, { workspace }: ObjectContext, fields: Fields): Promise<void> {
+  const folder = workspace.newFolder();
+  writeFileSync(join(folder, 'kustomization.yaml'), JSON.stringify(fields));
+  await runKustomize(ctx, folder, folder).catch((error) => {
+    if (!(error instanceof NeedsHelm)) throw error;
+  });
 }
 
 function flagsOf(entry: Fields): HelmFlag[] {
@@ -44,7 +69,8 @@ export async function inflateCharts(
 ): Promise<GatheredFolder> {
   const { folder } = gathered;
   const { helmCharts, helmGlobals, ...kustomization } = gathered.kustomization;
-  if (!helmCharts) return gathered;
+  if (asList(helmCharts).length === 0) return gathered;
+  await checkEntries(ctx, context, { helmCharts, helmGlobals });
   const home = asString(getPath(helmGlobals, 'chartHome')) ?? 'charts';
   const file = (path: string) => ({ name: path, text: readText(pathInside(root, folder, path)) });
   const files = new Map(gathered.files);

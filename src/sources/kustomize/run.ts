@@ -28,6 +28,9 @@ function safeMessage(stderr: string, copy: string): string {
   return message.length > 600 ? `…${message.slice(-600)}` : message;
 }
 
+/** Kustomize has read the kustomization, found nothing wrong, and come to a chart. */
+export class NeedsHelm extends CannotRender {}
+
 /** Builds `folder`, which lies in the private folder `copy`. */
 export async function runKustomize({ signal }: RunContext, copy: string, folder: string): Promise<string> {
   // A remote base may name further ones, and none of them may be a repository on this machine.
@@ -46,7 +49,7 @@ export async function runKustomize({ signal }: RunContext, copy: string, folder:
       );
     }
     if (result.stderr.includes('must specify --enable-helm')) {
-      throw new CannotRender(
+      throw new NeedsHelm(
         'it renders a chart in a remote base or a HelmChartInflationGenerator, and Kustomize may not run Helm',
         'list the chart under helmCharts in this repository, or build it yourself and give the output as manifests',
       );

@@ -69,7 +69,7 @@ function readOperatorSpec(object: Manifest, spec: Fields): ReadResult {
     needs,
     optional: needsOf(text).map((need) => ({
       ...need,
-      reason: `${reason} (image-path or include pulls it)`,
+      reason: `${reason} (image-path or images adds it)`,
       isProbable,
     })),
   });

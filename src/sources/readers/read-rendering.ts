@@ -3,10 +3,11 @@
 import { badInput } from '../../errors.ts';
 import { LIMITS } from '../../limits.ts';
 import type { Need, OptionalNeed } from '../../plan/need.ts';
-import { asString, getPath } from '../../yaml/fields.ts';
+import { asMap, asString, getPath } from '../../yaml/fields.ts';
 import { CLAIM_LOOKUPS, resolveClaims } from '../device-claims.ts';
 import { type Extraction, type Manifest, mergeExtractions } from '../extraction.ts';
 import type { KindSelector } from '../kinds.ts';
+import { withoutUnfilledPlacements } from '../pod.ts';
 import type { ObjectContext } from '../rendering.ts';
 import { applyRuntimeClasses, RUNTIME_CLASS, runtimeClassInSources } from '../runtime-class.ts';
 import { readImagePaths } from '../search/image-paths.ts';
@@ -57,7 +58,9 @@ export class RenderingReader {
 
   constructor(private readonly context: ObjectContext) {}
 
-  add(object: Manifest): void {
+  add(written: Manifest): void {
+    const isUnfilled = this.context.options.ignoresPlacement && written.source.includes('$');
+    const object = isUnfilled ? { ...written, body: asMap(withoutUnfilledPlacements(written.body)) } : written;
     if (isHookOutsideDeploy(object)) return;
     const configMap = asReleaseConfigMap(object, this.context);
     if (configMap) this.results.push({ releaseConfigMaps: [configMap] });

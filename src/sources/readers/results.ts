@@ -13,7 +13,7 @@ export function readPods(object: Manifest, specs: readonly Fields[]): ReadResult
 
 /** Leaves the needs out by name, except those whose image is planned for another reason or matches `include`. */
 export function asOptional({ needs = [], optional = [] }: ReadResult, reason: string): ReadResult {
-  return { optional: [...needs.map((need) => ({ ...need, reason: `${reason} (include pulls it)` })), ...optional] };
+  return { optional: [...needs.map((need) => ({ ...need, reason: `${reason} (images adds it)` })), ...optional] };
 }
 
 /** Puts what `replacement` gives in the place of each need for which it gives anything. */

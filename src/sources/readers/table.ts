@@ -33,7 +33,7 @@ export const READERS_BY_PROJECT: Readonly<Record<string, readonly Reader[]>> = {
   CloudNativePG: cloudNativePgReaders,
   'Elastic (ECK)': elasticReaders,
   Flink: [flinkReader],
-  "Istio's and Knative's installers": [installerReader],
+  "Flux's, Istio's and Knative's installers": [installerReader],
   "Istio's gateways": [istioGatewayReader],
   JobSet: [jobSetReader],
   JupyterHub: [hubReader, chartPullerReader],

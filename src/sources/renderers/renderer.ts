@@ -16,6 +16,8 @@ export interface Renderer extends TableEntry {
   identity?(object: FoundObject, context: ObjectContext): string;
   /** The objects that it will look up in `allSources`. */
   references?(object: FoundObject, context: ObjectContext): readonly ObjectReference[];
+  /** True if what it looks up has no name to wait for, so that it is rendered after all else. */
+  waitsForAll?(object: FoundObject): boolean;
   /** Set if it calls `reach`. It is then called in the survey too, so what is slow must go through the workspace. */
   readonly readsFolders?: boolean;
 }

@@ -3,6 +3,7 @@ import { KindTable } from '../kinds.ts';
 import { applicationRenderer } from './argo-cd/application.ts';
 import { applicationSetRenderer } from './argo-cd/application-set.ts';
 import { fluxHelmReleaseRenderer } from './flux/helm-release.ts';
+import { fluxInstanceRenderer } from './flux/instance.ts';
 import { fluxKustomizationRenderer } from './flux/kustomization.ts';
 import { helmfileReleaseRenderer } from './helmfile/releases.ts';
 import { k3sChartConfigRenderer, k3sChartRenderer } from './k3s.ts';
@@ -14,6 +15,7 @@ export const RENDERERS = new KindTable<Renderer>([
   applicationRenderer,
   applicationSetRenderer,
   fluxHelmReleaseRenderer,
+  fluxInstanceRenderer,
   fluxKustomizationRenderer,
   helmfileReleaseRenderer,
   k3sChartConfigRenderer,

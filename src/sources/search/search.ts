@@ -126,7 +126,7 @@ class Search {
     if (this.found.has(image) || this.known.has(image)) return;
     if (isTagUncertain && [...this.known].map(repositoryOf).includes(repositoryOf(image))) return;
     const where = key ? `under ${truncate(key.replace(/\.image$/, ''), 80)}` : 'in a text';
-    const reason = `it is probably an image, ${where}, but no pod is known to run it (include pulls it)`;
+    const reason = `it is probably an image, ${where}, but no pod is known to run it (images adds it)`;
     // What a container is told to start is another pod, which need not land where this one does.
     const container = this.ancestors.findLast((fields) => typeof fields.image === 'string');
     const hasSettings = container?.args ?? container?.command ?? container?.env;

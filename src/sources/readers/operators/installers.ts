@@ -9,6 +9,7 @@ export const installerReader: Reader = {
   kinds: [
     ...kindsOf('install.istio.io', 'IstioOperator'),
     ...kindsOf('sailoperator.io', 'Istio', 'IstioRevision', 'IstioCNI', 'ZTunnel'),
+    ...kindsOf('fluxcd.controlplane.io', 'FluxInstance'),
     ...kindsOf('maistra.io', 'ServiceMeshControlPlane'),
     ...kindsOf('operator.knative.dev', 'KnativeServing', 'KnativeEventing'),
   ],

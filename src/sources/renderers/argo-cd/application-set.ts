@@ -2,14 +2,13 @@
 import { giveWay } from '../../../io/cancellation.ts';
 import { parseAsGo } from '../../../yaml/booleans.ts';
 import { asList, asMap, asString, deepMerge, type Fields, getPath, isMap } from '../../../yaml/fields.ts';
-import { CannotRender } from '../../cannot-render.ts';
+import { CannotRender, whileParsing } from '../../cannot-render.ts';
 import type { Manifest } from '../../extraction.ts';
 import type { Renderer } from '../renderer.ts';
-import { identityOf } from './destination.ts';
-import { checkRowCount, generateRows, typeOf } from './generators.ts';
+import { clusterRows, identityOf } from './destination.ts';
+import { checkRowCount, generateRows, typeOf, usesClusters } from './generators.ts';
 import { readGitRows } from './git-generator.ts';
 import { APPLICATION, APPLICATION_SET } from './kinds.ts';
-import { whileParsing } from './parsing.ts';
 import { isUnset } from './source.ts';
 import { Templates } from './templates.ts';
 
@@ -35,13 +34,20 @@ export const applicationSetRenderer: Renderer = {
   kinds: [APPLICATION_SET],
   readsFolders: true,
   identity: identityOf,
+  waitsForAll: ({ body }) => usesClusters(body.spec),
   async render(ctx, set, context) {
     const spec = asMap(set.body.spec);
     const templates = new Templates(ctx, context, spec);
     const gitRows = (settings: Fields) => readGitRows(ctx, context, settings, templates.isGo);
+    const generating = {
+      signal: ctx.signal,
+      templates,
+      gitRows,
+      clusterRows: (one: Fields) => clusterRows(set, one, context),
+    };
     const applications: Manifest[] = [];
     for (const generator of asList(spec.generators).map(asMap)) {
-      const rows = await generateRows(generator, { signal: ctx.signal, templates, gitRows });
+      const rows = await generateRows(generator, generating);
       checkRowCount(applications.length + rows.length);
       const template = withDefaults(typeOf(generator)[1].template, spec.template);
       for (const filled of await templates.fill([template, spec.templatePatch], rows)) {

@@ -5,16 +5,22 @@ import { asString, type Fields } from '../../../yaml/fields.ts';
 import { CannotRender } from '../../cannot-render.ts';
 import { withoutCredentials } from '../../checkout.ts';
 import type { Manifest } from '../../extraction.ts';
-import { selects } from '../../kinds.ts';
 import { titleOf } from '../../objects.ts';
 import type { ObjectContext } from '../../rendering.ts';
 import type { Renderer, RenderOutput } from '../renderer.ts';
-import { clusterOf, IN_CLUSTER, identityOf, isThisCluster } from './destination.ts';
+import { CLUSTER_SECRET, clusterOf, IN_CLUSTER, identityOf, isThisCluster } from './destination.ts';
 import { readDirectory } from './directory.ts';
 import { renderHelm } from './helm.ts';
-import { APPLICATION, APPLICATION_SET } from './kinds.ts';
+import { APPLICATION, isApplication } from './kinds.ts';
 import { buildKustomize } from './kustomize.ts';
-import { destinationNamespace, openSource, remoteChartOf, type Source, writtenSources } from './source.ts';
+import {
+  CONTROL_PLANE,
+  destinationNamespace,
+  openSource,
+  remoteChartOf,
+  type Source,
+  writtenSources,
+} from './source.ts';
 import { syncedObjects } from './sync.ts';
 
 const MAX_NAMED = 50;
@@ -94,10 +100,10 @@ function otherClustersWarning(titles: readonly string[]): string {
 
 /** Keeps only the Applications in it. One that holds no image besides them loses nothing, and is not named. */
 async function renderForOtherCluster(ctx: RunContext, context: ObjectContext, application: Manifest, cluster: string) {
-  const isChild = (object: Manifest) => selects(APPLICATION, object) || selects(APPLICATION_SET, object);
+  const holdsImage = (object: Manifest) => !isApplication(object) && JSON.stringify(object.body).includes('"image":');
   const found = await searchObjects(ctx, context, application, cluster);
-  const objects = found.filter(isChild);
-  if (objects.length === 0 || found.some((object) => !isChild(object) && /\bimage"?:/.test(object.source))) {
+  const objects = found.filter(isApplication);
+  if (objects.length === 0 || found.some(holdsImage)) {
     context.warnOfAll(otherClustersWarning, `${titleOf(application)} (${withoutCredentials(cluster)})`);
   }
   return [{ objects, namespace: destinationNamespace(application), release: undefined }];
@@ -105,11 +111,12 @@ async function renderForOtherCluster(ctx: RunContext, context: ObjectContext, ap
 
 export const applicationRenderer: Renderer = {
   kinds: [APPLICATION],
+  lookups: [APPLICATION, CLUSTER_SECRET, ...CONTROL_PLANE],
   readsFolders: true,
   identity: identityOf,
   async render(ctx, application, context) {
-    const cluster = clusterOf([...context.rendering.chain, application]);
-    if (!isThisCluster(cluster, context.options)) return renderForOtherCluster(ctx, context, application, cluster);
+    const cluster = clusterOf(application, context);
+    if (!isThisCluster(cluster, context)) return renderForOtherCluster(ctx, context, application, cluster);
     const outputs: RenderOutput[] = [];
     for (const written of renderedSources(application)) {
       outputs.push(await renderSource(ctx, context, await openSource(ctx, context, application, written)));

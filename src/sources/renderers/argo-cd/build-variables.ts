@@ -9,9 +9,13 @@ import { destinationNamespace, type Source } from './source.ts';
 
 export type Expand = (text: unknown) => string;
 
+function uses({ settings }: Source, variable: string): boolean {
+  return JSON.stringify(settings).includes(variable);
+}
+
 /** The commit or chart version that would be synced. Git is asked only if a setting uses it. */
 async function revisionOf(ctx: RunContext, context: ObjectContext, source: Source): Promise<string | undefined> {
-  if (!JSON.stringify(source.settings).includes('ARGOCD_APP_REVISION')) return undefined;
+  if (!uses(source, 'ARGOCD_APP_REVISION')) return undefined;
   if (source.isFetched) return String(readYamlMap(join(source.root, 'Chart.yaml')).version);
   const target = String(source.written.targetRevision);
   return /^[0-9a-f]{40}$/.test(target) ? target : (await checkoutAt(ctx, context, source.root)).commit;
@@ -24,7 +28,7 @@ export async function buildVariables(ctx: RunContext, context: ObjectContext, so
   const unknown = '$ARGOCD_APP_REVISION';
   const variables = new Map<string, unknown>([
     ['$', '$'],
-    ['ARGOCD_APP_NAME', application.name],
+    ['ARGOCD_APP_NAME', uses(source, 'ARGOCD_APP_NAME') && source.instanceName()],
     ['ARGOCD_APP_NAMESPACE', destinationNamespace(application)],
     ['ARGOCD_APP_PROJECT_NAME', getPath(application.body, 'spec', 'project')],
     ['ARGOCD_APP_REVISION', revision ?? unknown],

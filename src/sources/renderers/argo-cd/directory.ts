@@ -6,14 +6,14 @@ import { Failure } from '../../../errors.ts';
 import { formatList } from '../../../format.ts';
 import { collect } from '../../../io/cancellation.ts';
 import { asString } from '../../../yaml/fields.ts';
-import { CannotRender } from '../../cannot-render.ts';
+import { asCannotRender, CannotRender } from '../../cannot-render.ts';
 import { findInside, isFolder, shownPath } from '../../confine.ts';
 import type { Manifest } from '../../extraction.ts';
 import type { ObjectContext } from '../../rendering.ts';
 import { checkSubmodules } from '../../submodules.ts';
 import { builtObjects } from '../chart.ts';
 import { matchesFileFilter } from './globs.ts';
-import { asCannotRender } from './parsing.ts';
+import { holdsApplication } from './kinds.ts';
 import { readFileText } from './repository.ts';
 import type { Source } from './source.ts';
 import { walk } from './tree.ts';
@@ -40,7 +40,7 @@ function isSelected(path: string, { settings }: Source): boolean {
 
 /** A file that Argo CD leaves out is not read alone either, unless it may hold an Application that is applied by hand. */
 function leaveOut(context: ObjectContext, path: string): void {
-  if (lstatSync(path).isFile() && !/\bkind"?:\s*["']?Application/.test(readFileText(path))) context.reach(path);
+  if (lstatSync(path).isFile() && !holdsApplication(readFileText(path))) context.reach(path);
 }
 
 export async function readDirectory(

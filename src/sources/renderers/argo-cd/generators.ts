@@ -1,11 +1,10 @@
-// The generators of an ApplicationSet that need no cluster: list, git, matrix and merge.
+// The generators of an ApplicationSet that the sources can answer: list, git, clusters, matrix and merge.
 
 import { giveWay } from '../../../io/cancellation.ts';
 import { LIMITS } from '../../../limits.ts';
 import { parseYaml } from '../../../yaml/documents.ts';
-import { asList, asMap, asString, type Fields, isMap } from '../../../yaml/fields.ts';
-import { CannotRender } from '../../cannot-render.ts';
-import { whileParsing } from './parsing.ts';
+import { asList, asMap, asString, type Fields, getPath, isMap } from '../../../yaml/fields.ts';
+import { CannotRender, whileParsing } from '../../cannot-render.ts';
 import { flatten, overridden, type Row, rowSelector } from './rows.ts';
 import type { Templates } from './templates.ts';
 
@@ -13,6 +12,7 @@ export interface GeneratorContext {
   readonly signal: AbortSignal;
   readonly templates: Templates;
   readonly gitRows: (settings: Fields) => Promise<Row[]>;
+  readonly clusterRows: (settings: Fields) => Row[];
 }
 
 /** Gives the rows without the generator's `values` and `selector`. */
@@ -55,9 +55,15 @@ const mergeRows: Generate = async ({ generators, mergeKeys }, context) => {
   return [...base].map(([key, row]) => overrides.reduce((sum, rows) => overridden(sum, rows.get(key) ?? {}), row));
 };
 
+const clustersRows: Generate = async (settings, { clusterRows, templates }) => {
+  const rows = clusterRows(settings).map((row) => (templates.isGo ? row : flatten(row)));
+  return settings.flatList === true ? [{ clusters: rows }] : rows;
+};
+
 const GENERATORS = new Map<string, Generate>([
   ['list', listRows],
   ['git', (settings, { gitRows }) => gitRows(settings)],
+  ['clusters', clustersRows],
   ['matrix', matrixRows],
   ['merge', mergeRows],
 ]);
@@ -71,6 +77,12 @@ export function typeOf(generator: Fields): readonly [string, Fields] {
   return [type, asMap(generator[type])];
 }
 
+export function usesClusters(holder: unknown): boolean {
+  return asList(getPath(holder, 'generators')).some(
+    (generator) => getPath(generator, 'clusters') || Object.values(asMap(generator)).some(usesClusters),
+  );
+}
+
 /** The second generator of a matrix is run for each of the `outers`, the first one's rows, and joined to it. */
 export async function generateRows(
   generator: Fields,
@@ -80,7 +92,7 @@ export async function generateRows(
   const { signal, templates } = context;
   const [type, { template: _, values, ...written }] = typeOf(generator);
   const generate = GENERATORS.get(type);
-  if (!generate) {
+  if (!generate || (written.flatList === true && values)) {
     throw new CannotRender(
       `its ${type} generator needs a cluster or a service to answer`,
       'add the output of `argocd appset generate -o yaml` to manifests in its place',

@@ -5,21 +5,15 @@ import { compareStrings, unique } from '../../../collections.ts';
 import type { RunContext } from '../../../context.ts';
 import { parseAsGo } from '../../../yaml/booleans.ts';
 import { asList, asMap, asString, type Fields, isMap } from '../../../yaml/fields.ts';
-import { CannotRender } from '../../cannot-render.ts';
+import { CannotRender, whileParsing } from '../../cannot-render.ts';
 import { pathInside, shownPath } from '../../confine.ts';
 import type { ObjectContext } from '../../rendering.ts';
 import { checkSubmodules } from '../../submodules.ts';
 import { matchesDirectory, matchesPathspec } from './globs.ts';
-import { whileParsing } from './parsing.ts';
+import { holdsApplication } from './kinds.ts';
 import { findRepository, readFileText } from './repository.ts';
-import { flatten, type Row } from './rows.ts';
+import { dnsName, flatten, type Row } from './rows.ts';
 import { walk } from './tree.ts';
-
-/** Argo CD's `normalize`. */
-function dnsName(text: string): string {
-  const name = text.toLowerCase().replace(/[^-a-z0-9.]/gu, '-');
-  return name.slice(0, 253).replace(/^[-.]+|[-.]+$/g, '');
-}
 
 function pathParameters(folder: string, file: string | undefined, prefix: string | undefined, isGo: boolean): Row {
   const basename = posix.basename(folder);
@@ -43,11 +37,9 @@ function leaveOut(context: ObjectContext, path: string): void {
   const files = lstatSync(path).isDirectory()
     ? walk(context.workspace, path).map((one) => join(path, one.path))
     : [path];
-  const holdsApplication = (file: string) =>
-    /\.(?:ya?ml|json)$/i.test(file) &&
-    lstatSync(file).isFile() &&
-    /\bkind"?:\s*["']?Application/.test(readFileText(file));
-  if (!files.some(holdsApplication)) context.reach(path);
+  const isKept = (file: string) =>
+    /\.(?:ya?ml|json)$/i.test(file) && lstatSync(file).isFile() && holdsApplication(readFileText(file));
+  if (!files.some(isKept)) context.reach(path);
 }
 
 /** An exclusion wins wherever it stands. */

@@ -1,45 +1,10 @@
 // Matches paths in the glob dialects of Argo CD. They come from a pull request, so no pattern may take long.
 
 import { quote } from '../../../format.ts';
+import { matchesPath, matchesText } from '../../../globs.ts';
 import { CannotRender } from '../../cannot-render.ts';
 
 const MAX_ALTERNATIVES = 1000;
-const TOKEN = /\\.|\[[!^]?[^\]]+\]|./gsu;
-
-function isInClass(token: string, character: string): boolean {
-  const isNegated = /^\[[!^]/.test(token);
-  const ranges = [...token.slice(isNegated ? 2 : 1, -1).matchAll(/\\?(.)(?:-\\?(.))?/gsu)];
-  return isNegated !== ranges.some(([, low = '', high = low]) => low <= character && character <= high);
-}
-
-function matchesCharacter(token: string, character: string): boolean {
-  if (token.length > 2 && token.startsWith('[')) return isInClass(token, character);
-  return token === '?' || token.replace(/^\\(?=.)/s, '') === character;
-}
-
-/** Matches item by item, where the `star` token stands for any number of items. */
-function matchesSequence(
-  tokens: readonly string[],
-  items: readonly string[],
-  star: string,
-  matchesItem: (token: string, item: string) => boolean,
-): boolean {
-  // Whether the tokens so far match the first 0, 1, 2… items.
-  let matched = [true, ...items.map(() => false)];
-  for (const token of tokens) {
-    const before = matched;
-    const shortest = before.indexOf(true);
-    if (shortest === -1) return false;
-    if (token === star) matched = before.map((_, length) => length >= shortest);
-    else matched = [false, ...items.map((item, index) => before[index] === true && matchesItem(token, item))];
-  }
-  return matched.at(-1) === true;
-}
-
-/** `*`, `?` and `[a-z]`, where `*` crosses `/`. */
-function matchesText(glob: string, text: string): boolean {
-  return matchesSequence(glob.match(TOKEN) ?? [], [...text], '*', matchesCharacter);
-}
 
 function expandBraces(glob: string): string[] {
   const expanded: string[] = [];
@@ -79,5 +44,5 @@ export function matchesDirectory(glob: string, path: string): boolean {
 
 /** A Helm source's `valueFiles`: `*` stops at `/`, and `**` is any number of folders. */
 export function matchesValueFile(glob: string, path: string): boolean {
-  return expandBraces(glob).some((one) => matchesSequence(one.split('/'), path.split('/'), '**', matchesText));
+  return expandBraces(glob).some((one) => matchesPath(one, path));
 }

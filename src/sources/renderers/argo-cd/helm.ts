@@ -5,14 +5,13 @@ import type { HelmFlag } from '../../../helm/flags.ts';
 import { inspectValues, type ValuesFile } from '../../../helm/values.ts';
 import { asList, asMap, asString, type Fields, isMap } from '../../../yaml/fields.ts';
 import { toYaml } from '../../../yaml/to-yaml.ts';
-import { CannotRender } from '../../cannot-render.ts';
+import { CannotRender, whileParsing } from '../../cannot-render.ts';
 import { localChart } from '../../charts/local.ts';
 import { renderSourceChart } from '../../charts/render.ts';
 import { titleOf } from '../../objects.ts';
 import type { ObjectContext } from '../../rendering.ts';
 import type { RenderOutput } from '../renderer.ts';
 import { buildVariables, type Expand } from './build-variables.ts';
-import { whileParsing } from './parsing.ts';
 import { destinationNamespace, type Source } from './source.ts';
 import { HelmFiles } from './value-files.ts';
 

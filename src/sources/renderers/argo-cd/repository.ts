@@ -1,17 +1,20 @@
 // Finds the checkout of a Git repository that an Argo CD object names, and reads its files.
 import { statSync } from 'node:fs';
 import type { RunContext } from '../../../context.ts';
-import { asString } from '../../../yaml/fields.ts';
+import { asList, asMap, asString, getPath } from '../../../yaml/fields.ts';
 import { CannotRender } from '../../cannot-render.ts';
-import { findSource } from '../../checkout.ts';
+import { findSource, type SourceReference } from '../../checkout.ts';
 import { shownPath } from '../../confine.ts';
 import { readText } from '../../kustomize/file.ts';
 import type { ObjectContext } from '../../rendering.ts';
+import { APPLICATION } from './kinds.ts';
 
 /** Argo CD has one field for branches, tags and commits. What looks like a version or a hash is taken for no branch. */
-function pinnedRevision(revision: string): string | undefined {
-  if (revision.startsWith('refs/tags/')) return revision.slice('refs/tags/'.length);
-  return /^[0-9a-f]{7,64}$|^[\^~<>= ]*v?\d+\.[\d*]|^\*$/.test(revision) ? revision : undefined;
+function referenceTo(url: string, written: unknown): SourceReference {
+  const revision = String(written || 'HEAD');
+  const [, type, name = revision] = /^refs\/(tags|heads)\/(.*)/.exec(revision) ?? [];
+  const isPinned = type ? type === 'tags' : /^[0-9a-f]{7,64}$|^[\^~<>= ]*v?\d+\.[\d*]|^\*$/.test(name);
+  return { title: url, url, ...(isPinned ? { pinned: name } : { branch: name, mayBeTag: !type }) };
 }
 
 export function findRepository(
@@ -22,8 +25,12 @@ export function findRepository(
 ): Promise<string> {
   const url = asString(repoURL);
   if (!url) throw new CannotRender('it has a source without a repoURL', 'add one');
-  const name = String(revision ?? '');
-  return findSource(ctx, context, { title: url, url, pinned: pinnedRevision(name), revision: name });
+  const others = () =>
+    context.allSources
+      .list(APPLICATION)
+      .flatMap(({ body }) => [getPath(body, 'spec', 'source'), ...asList(getPath(body, 'spec', 'sources'))].map(asMap))
+      .map((source) => referenceTo(String(source.repoURL), source.targetRevision));
+  return findSource(ctx, context, referenceTo(url, revision), others);
 }
 
 export function readFileText(real: string): string {

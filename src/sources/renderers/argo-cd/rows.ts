@@ -1,10 +1,16 @@
 // Flattens, selects and merges the rows of parameters that an ApplicationSet's generators give.
 
 import { type Fields, isMap } from '../../../yaml/fields.ts';
+import { whileParsing } from '../../cannot-render.ts';
 import { meetsSelector } from '../../label-selector.ts';
-import { whileParsing } from './parsing.ts';
 
 export type Row = Fields;
+
+/** Argo CD's `normalize`. */
+export function dnsName(text: string): string {
+  const name = text.toLowerCase().replace(/[^-a-z0-9.]/gu, '-');
+  return name.slice(0, 253).replace(/^[-.]+|[-.]+$/g, '');
+}
 
 /** As Go prints what it read from JSON, where every number is a float. */
 function printed(value: unknown): string {

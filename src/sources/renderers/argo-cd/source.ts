@@ -1,5 +1,5 @@
 // Finds the folder of one of an Application's sources, applies its override files, and tells which tool renders it.
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunContext } from '../../../context.ts';
 import { quote } from '../../../format.ts';
@@ -9,14 +9,18 @@ import { fetchChart, type RemoteChart } from '../../charts/fetch.ts';
 import { normalizeUrl } from '../../checkout.ts';
 import { findInside, isFolder, pathInside } from '../../confine.ts';
 import type { Manifest } from '../../extraction.ts';
+import { CONFIG_MAP, type KindSelector } from '../../kinds.ts';
 import { findKustomization, readYamlMap } from '../../kustomize/file.ts';
 import type { ObjectContext } from '../../rendering.ts';
+import { APPLICATION } from './kinds.ts';
 import { findRepository } from './repository.ts';
 
 const TOOLS = ['helm', 'kustomize', 'directory', 'plugin'] as const;
 
 export interface Source {
   readonly application: Manifest;
+  /** What Argo CD calls the Application: its name or, outside its own namespace, `NAMESPACE_NAME`. */
+  readonly instanceName: () => string;
   /** As the Application has it. */
   readonly written: Fields;
   /** The top of the checkout or of the fetched chart, which no path may lead out of. */
@@ -62,9 +66,27 @@ export function remoteChartOf(written: Fields, { options }: ObjectContext): Remo
   return { repo: url, name: name && !written.path && !url.endsWith(`/${name}`) ? name : '', version };
 }
 
-function withOverrides(written: Fields, root: string, folder: string, applicationName: string): Fields {
+/** These are kept only in Argo CD's own namespace. */
+export const CONTROL_PLANE: readonly KindSelector[] = [
+  { group: 'argoproj.io', kind: 'AppProject' },
+  { ...CONFIG_MAP, where: ({ name }) => name === 'argocd-cm' },
+];
+
+/** Where the sources do not show Argo CD's namespace, its usual names do, or else the name of an override file. */
+function instanceNameOf({ name, namespace }: Manifest, folder: string, { allSources }: ObjectContext): string {
+  const qualified = `${namespace}_${name}`;
+  const namespacesOf = (...kinds: readonly KindSelector[]) =>
+    allSources.list(...kinds).flatMap((one) => one.namespace ?? []);
+  const known = namespacesOf(...CONTROL_PLANE);
+  if (known.length === 0 && existsSync(join(folder, `.argocd-source-${qualified}.yaml`))) return qualified;
+  const homes = known.length > 0 ? known : namespacesOf(APPLICATION).filter((one) => /argo|gitops/.test(one));
+  return !namespace || homes.length === 0 || homes.includes(namespace) ? name : qualified;
+}
+
+function withOverrides(written: Fields, root: string, folder: string, instanceName: () => string): Fields {
   const given = Object.entries(written).filter(([key, value]) => (key === 'plugin' ? value : !isUnset(value)));
-  return ['.argocd-source.yaml', `.argocd-source-${applicationName}.yaml`]
+  const hasOwnFile = readdirSync(folder).some((name) => name.startsWith('.argocd-source-'));
+  return ['.argocd-source.yaml', ...(hasOwnFile ? [`.argocd-source-${instanceName()}.yaml`] : [])]
     .flatMap((name) => findInside(root, folder, name) ?? [])
     .filter((path) => !isFolder(path))
     .reduce((source, path) => deepMerge(source, readYamlMap(path)), Object.fromEntries(given));
@@ -91,7 +113,17 @@ export async function openSource(
   const path = remote ? '.' : String(written.path ?? '.');
   const folder = pathInside(root, root, path);
   if (!isFolder(folder)) throw new CannotRender(`its path ${quote(path)} is not a folder`, 'correct the path');
-  const source = withOverrides(written, root, folder, application.name);
+  const instanceName = () => instanceNameOf(application, folder, context);
+  const source = withOverrides(written, root, folder, instanceName);
   const tool = toolOf(source, folder);
-  return { application, written, root, folder, isFetched: remote !== undefined, tool, settings: asMap(source[tool]) };
+  return {
+    application,
+    instanceName,
+    written,
+    root,
+    folder,
+    isFetched: remote !== undefined,
+    tool,
+    settings: asMap(source[tool]),
+  };
 }

@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { tryStat } from '../../../io/files.ts';
 import { asList, asMap, type Fields } from '../../../yaml/fields.ts';
 import { entriesInside } from '../../confine.ts';
-import { findKustomization } from '../../kustomize/file.ts';
+import { findKustomization, KUSTOMIZATION_FIELDS } from '../../kustomize/file.ts';
 
 /** Every YAML file at any depth, and in place of its files each subfolder that has a kustomization. */
 export function listResources(root: string, top: string, isIgnored: (path: string) => boolean): string[] {
@@ -36,17 +36,33 @@ export function patchesOf(spec: Fields): Record<string, unknown[]> {
   };
 }
 
-/** An entry replaces the kustomization's own of that name. */
-function withImages(own: unknown, overrides: unknown): unknown[] {
-  const images = asList(own).map(asMap);
+const IMAGE_FIELDS = ['name', 'newName', 'newTag', 'digest', 'tagSuffix'];
+
+/** Flux writes the file anew, so it drops the fields and quotes the numbers that Kustomize would refuse. */
+function known(fields: Fields, names: readonly string[]): Fields {
+  const entries = names.filter((name) => name in fields).map((name) => [name, fields[name]]);
+  const isText = (value: unknown) => typeof value === 'number' || typeof value === 'boolean';
+  return Object.fromEntries(entries.map(([key, value]) => [key, isText(value) ? String(value) : value]));
+}
+
+/** An entry changes the kustomization's own of that name, where a tag and a digest go together. */
+function withImages(own: unknown, overrides: unknown, replacesImages: boolean): unknown[] {
+  const images = asList(own).map((entry) => known(asMap(entry), IMAGE_FIELDS));
   for (const { name, newName, newTag, digest } of asList(overrides).map(asMap)) {
     const index = images.findIndex((image) => image.name === name);
-    images[index === -1 ? images.length : index] = { name, newName, newTag, digest };
+    const old = replacesImages ? undefined : images[index];
+    const version = newTag || digest ? { newTag, digest } : {};
+    images[index === -1 ? images.length : index] = known(
+      { ...old, name, newName: newName || old?.newName, ...version },
+      IMAGE_FIELDS,
+    );
   }
   return images;
 }
 
-export function applySettings(kustomization: Fields, spec: Fields): Fields {
+/** Before 1.9.4, kustomize-controller `replacesImages`: it keeps nothing of the entry that it changes. */
+export function applySettings(written: Fields, spec: Fields, replacesImages: boolean): Fields {
+  const kustomization = known(written, KUSTOMIZATION_FIELDS);
   const additions = Object.entries({ ...patchesOf(spec), components: asList(spec.components) });
   return {
     ...kustomization,
@@ -54,7 +70,7 @@ export function applySettings(kustomization: Fields, spec: Fields): Fields {
     namespace: spec.targetNamespace ?? kustomization.namespace,
     namePrefix: spec.namePrefix ?? kustomization.namePrefix,
     nameSuffix: spec.nameSuffix ?? kustomization.nameSuffix,
-    images: withImages(kustomization.images, spec.images),
+    images: withImages(kustomization.images, spec.images, replacesImages),
     // Kustomize refuses a kustomization that says nothing, and Flux takes an empty folder.
     resources: asList(kustomization.resources),
   };

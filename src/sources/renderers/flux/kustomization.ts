@@ -1,5 +1,6 @@
 // Builds what a Flux Kustomization applies.
 import { join } from 'node:path';
+import { formatList } from '../../../format.ts';
 import { asList, asMap, asString, type Fields, getPath } from '../../../yaml/fields.ts';
 import { CannotRender } from '../../cannot-render.ts';
 import { findInside, isFolder, isInside, shownPath } from '../../confine.ts';
@@ -11,7 +12,15 @@ import { checkSubmodules } from '../../submodules.ts';
 import { builtObjects } from '../chart.ts';
 import type { Renderer } from '../renderer.ts';
 import { applySettings, listResources } from './generate.ts';
-import { dataReference, FLUX_LOOKUPS, fluxIdentity, lookUp, sourceReference } from './references.ts';
+import { hasControllerBefore194 } from './instance.ts';
+import {
+  dataReference,
+  FLUX_KUSTOMIZATION,
+  FLUX_LOOKUPS,
+  fluxIdentity,
+  lookUp,
+  sourceReference,
+} from './references.ts';
 import { fromTop, isForAnotherCluster, pathInSource, sourceRoot, warnOfState } from './source.ts';
 import { ignoreRules } from './source-ignore.ts';
 import { substitute, substituteFrom, variablesOf } from './substitute.ts';
@@ -43,8 +52,15 @@ async function resourcesIn(context: ObjectContext, source: Fields, root: string,
   return listResources(root, folder, isIgnored);
 }
 
+function partialImagesWarning(titles: readonly string[]): string {
+  return (
+    `the images of ${formatList(titles)} change only part of an entry in the kustomization file. The plan keeps the ` +
+    'rest, which kustomize-controller drops before 1.9.4; repeat the rest there, or add Flux itself to manifests'
+  );
+}
+
 export const fluxKustomizationRenderer: Renderer = {
-  kinds: [{ group: 'kustomize.toolkit.fluxcd.io', kind: 'Kustomization' }],
+  kinds: [FLUX_KUSTOMIZATION],
   lookups: FLUX_LOOKUPS,
   readsFolders: true,
   identity: fluxIdentity,
@@ -71,7 +87,15 @@ export const fluxKustomizationRenderer: Renderer = {
     const isListed = isFolder(folder) && !findKustomization(folder);
     const sourceSpec = asMap(lookUp(source, object, context)?.body.spec);
     const listed = isListed ? { resources: await resourcesIn(context, sourceSpec, root, folder) } : undefined;
-    const edit = (own: Fields) => applySettings(listed ?? own, withoutMissingComponents(spec, root, folder));
+    const settings = withoutMissingComponents(spec, root, folder);
+    const isOld = hasControllerBefore194(object, context);
+    const edit = (own: Fields) => {
+      const as = (old: boolean) => applySettings(listed ?? own, settings, old);
+      if (isOld === undefined && JSON.stringify(as(true)) !== JSON.stringify(as(false))) {
+        context.warnOfAll(partialImagesWarning, titleOf(object));
+      }
+      return as(isOld ?? false);
+    };
     const built = await buildKustomization(ctx, context, { root, folder, edit });
     const text = substitute(ctx, object, context, built, variables);
     const objects = withPlacementsChecked(builtObjects(text, `the build of ${titleOf(object)}`));

@@ -5,7 +5,9 @@ import { CONFIG_MAP, type GroupKind, type ObjectReference, SECRET } from '../../
 import { nearest } from '../../nearest.ts';
 import type { FoundObject, ObjectContext } from '../../rendering.ts';
 
-const SOURCE_GROUP = 'source.toolkit.fluxcd.io';
+export const FLUX_KUSTOMIZATION: GroupKind = { group: 'kustomize.toolkit.fluxcd.io', kind: 'Kustomization' };
+
+export const SOURCE_GROUP = 'source.toolkit.fluxcd.io';
 
 const SOURCE_KINDS = ['GitRepository', 'OCIRepository', 'HelmRepository', 'HelmChart', 'Bucket', 'ExternalArtifact'];
 
@@ -43,16 +45,4 @@ export function lookUp(reference: ObjectReference, owner: FoundObject, { allSour
 export function fluxIdentity(object: FoundObject): string {
   const start = dirname((object.chain?.[0] ?? object).file?.path ?? '');
   return JSON.stringify([start, object.kind, object.namespace, object.name, object.body.spec]);
-}
-
-/** The texts of a ConfigMap or Secret. Null for one that is encrypted whole. */
-export function dataOf({ kind, body }: FoundObject): Map<string, string | null> {
-  const isEncrypted = (text: string) => /^ENC\[AES\S*\]\s*$|^\{\s*"data":\s*"ENC\[AES/.test(text);
-  const entries = (field: string, isEncoded: boolean) =>
-    Object.entries(asMap(body[field])).map(([key, value]): [string, string | null] => {
-      const written = String(value ?? '');
-      const text = isEncoded && !isEncrypted(written) ? Buffer.from(written, 'base64').toString() : written;
-      return [key, isEncrypted(text) ? null : text];
-    });
-  return new Map([...entries('data', kind === 'Secret'), ...entries('stringData', false)]);
 }

@@ -7,10 +7,10 @@ import { parseValues } from '../../../yaml/booleans.ts';
 import { asList, asMap, asString, type Fields, getPath, isMap } from '../../../yaml/fields.ts';
 import { toYaml } from '../../../yaml/to-yaml.ts';
 import { CannotRender } from '../../cannot-render.ts';
-import { describeObject, titleOf } from '../../objects.ts';
+import { dataOf, describeObject, titleOf } from '../../objects.ts';
 import type { FoundObject, ObjectContext } from '../../rendering.ts';
 import { mergeValues } from './merge-values.ts';
-import { dataOf, dataReference, lookUp, referenceTitle } from './references.ts';
+import { dataReference, lookUp, referenceTitle } from './references.ts';
 import { BadTargetPath, SetInteger, setTargetPath } from './target-path.ts';
 
 export interface ReleaseValues {

@@ -2,21 +2,22 @@
 import type { RunContext } from '../../../context.ts';
 import { namespacedName } from '../../../plan/need.ts';
 import { asMap, asString, getPath } from '../../../yaml/fields.ts';
-import { findSource } from '../../checkout.ts';
+import { findSource, type SourceReference } from '../../checkout.ts';
 import { pathInside } from '../../confine.ts';
 import type { ObjectReference } from '../../kinds.ts';
 import { describeObject } from '../../objects.ts';
 import type { FoundObject, ObjectContext } from '../../rendering.ts';
-import { assembleArtifact, generatorOf } from './artifact.ts';
+import { assembleArtifact } from './artifact.ts';
 import { lookUp } from './references.ts';
 
-/** In Flux's order: commit, name, semver, tag. A branch is what is about to be merged into. */
-function pinOf(source: FoundObject | undefined): string | undefined {
-  if (source?.kind !== 'GitRepository') return undefined;
-  const { commit, name, semver, tag } = asMap(getPath(source.body, 'spec', 'ref'));
-  if (!commit && name) return /^refs\/tags\/(.*)/.exec(String(name))?.[1];
+/** In Flux's order: commit, name, semver, tag, branch. */
+function revisionOf(source: FoundObject | undefined): Pick<SourceReference, 'pinned' | 'branch'> {
+  if (source?.kind !== 'GitRepository') return {};
+  const { commit, name, semver, tag, branch } = asMap(getPath(source.body, 'spec', 'ref'));
+  const [, type, bare] = /^refs\/(tags|heads)\/(.*)/.exec(String(name)) ?? [];
+  if (!commit && name) return type === 'tags' ? { pinned: bare } : { branch: bare ?? String(name) };
   const pin = commit ?? semver ?? tag;
-  return pin ? String(pin) : undefined;
+  return pin ? { pinned: String(pin) } : { branch: String(branch ?? 'HEAD') };
 }
 
 function checkedOutRoot(
@@ -25,25 +26,32 @@ function checkedOutRoot(
   owner: FoundObject,
   context: ObjectContext,
 ): Promise<string> {
-  const source = lookUp(reference, owner, context);
-  const name = namespacedName(reference, context.options.namespace);
-  const url = asString(getPath(source?.body, 'spec', 'url'));
-  return findSource(ctx, context, { title: `${reference.kind} ${name}`, name, url, pinned: pinOf(source) });
+  const describe = (named: ObjectReference, source: FoundObject | undefined): SourceReference => {
+    const name = namespacedName(named, context.options.namespace);
+    return {
+      title: `${named.kind} ${name}`,
+      name,
+      url: asString(getPath(source?.body, 'spec', 'url')),
+      ...revisionOf(source),
+    };
+  };
+  const others = () => context.allSources.list(reference).map((one) => describe(one, one));
+  return findSource(ctx, context, describe(reference, lookUp(reference, owner, context)), others);
 }
 
 export function isGivenAsSource(reference: ObjectReference, { options }: ObjectContext): boolean {
   return options.sources.some(({ key }) => key === namespacedName(reference, options.namespace));
 }
 
-export function sourceRoot(
+export async function sourceRoot(
   ctx: RunContext,
   reference: ObjectReference,
   owner: FoundObject,
   context: ObjectContext,
 ): Promise<string> {
-  const generator = isGivenAsSource(reference, context) ? undefined : generatorOf(reference, owner, context);
-  if (!generator) return checkedOutRoot(ctx, reference, owner, context);
-  return assembleArtifact(generator, reference.name, context, (one) => checkedOutRoot(ctx, one, generator, context));
+  const rootOf = (source: ObjectReference, user: FoundObject) => checkedOutRoot(ctx, source, user, context);
+  const artifact = !isGivenAsSource(reference, context) && (await assembleArtifact(reference, owner, context, rootOf));
+  return artifact || rootOf(reference, owner);
 }
 
 /** To Flux, a path that starts with a slash starts at the source's top too. */

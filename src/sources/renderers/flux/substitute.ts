@@ -3,10 +3,10 @@ import type { RunContext } from '../../../context.ts';
 import { formatList } from '../../../format.ts';
 import { asList, asMap, getPath } from '../../../yaml/fields.ts';
 import { CannotRender } from '../../cannot-render.ts';
-import { describeObject, parseObjects, titleOf } from '../../objects.ts';
+import { dataOf, describeObject, parseObjects, titleOf } from '../../objects.ts';
 import type { FoundObject, ObjectContext } from '../../rendering.ts';
 import { BadSubstitution, Substitution, type Variable, type Variables } from './envsubst.ts';
-import { dataOf, dataReference, lookUp, referenceTitle } from './references.ts';
+import { dataReference, lookUp, referenceTitle } from './references.ts';
 
 const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
 
