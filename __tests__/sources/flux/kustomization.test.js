@@ -370,7 +370,7 @@ fluxTest.for([
 
     const run = await planIn(repository({ ...APP, 'cluster/all.yaml': [apps, ...installed] }));
 
-    expect(imagesFor(run)).toContain(image);
+    expect(imagesFor(run, { labels: { pool: 'file' } })).toContain(image);
     expect(run.warnings).toEqual(installed.length > 0 ? [] : [expect.stringContaining('before 1.9.4')]);
   },
 );
