@@ -96,7 +96,12 @@ export async function readTarget(run: Run, namespace: string, options: TargetOpt
   const { cluster, ignoresPlacement } = options;
   const path = settings['from-plan'];
   const saved = path ? await (await import('../saved-plan/load.ts')).loadPlan(path, run.signal) : undefined;
-  const read = await readSources(run, { ...sourceOptionsOf(settings, namespace), ignoresPlacement });
+  const read = await readSources(run, {
+    ...sourceOptionsOf(settings, namespace),
+    cluster,
+    followsLinks: run.followsLinks,
+    ignoresPlacement,
+  });
   const extraction = saved ? mergeExtractions([saved, read]) : read;
   const { hooks } = extraction;
   const replaced = replaceImages(extraction.needs, settings['replace-images'], log.warn);
