@@ -15,12 +15,13 @@ import { chartOutput } from './renderers/chart.ts';
 import type { RenderOutput } from './renderers/renderer.ts';
 
 /** As for Helm, a name is a path if there is such a file and no repository is given. */
-async function findChart(ctx: RunContext, context: ChartContext, { chart, flags }: TemplateRequest): Promise<string> {
+async function onDisk(ctx: RunContext, context: ChartContext, request: TemplateRequest): Promise<TemplateRequest> {
+  const { chart, flags } = request;
   const hasRepository = flagValues(flags, 'repo').length > 0;
   const real = hasRepository ? undefined : realPathOf(chart);
   if (real) {
     const root = rootAround('chart', chart, context.options, isFolder(real) ? real : dirname(real));
-    return localChart(ctx, { ...context, reach() {} }, root, real);
+    return { ...request, chart: await localChart(ctx, { ...context, reach() {} }, root, real) };
   }
   if (/^[./]/.test(chart)) {
     throw badInput(`chart: ${quote(chart)} does not exist`, `check the path, which starts from ${process.cwd()}`);
@@ -31,15 +32,15 @@ async function findChart(ctx: RunContext, context: ChartContext, { chart, flags 
   const strict = { ...context, options: { ...context.options, onUnread: 'fail' as const } };
   const folder = await context.workspace.once(['chart option'], () => pullChart(ctx, strict, title, chart, own));
   nameResolvedVersion(ctx, folder, flagValues(flags, 'version').at(-1));
-  return folder;
+  return { ...request, chart: folder, flags: flags.filter((flag) => !own.includes(flag)) };
 }
 
 export async function renderChartOption(ctx: RunContext, context: ChartContext): Promise<RenderOutput[]> {
   const { chart, namespace } = context.options;
   if (!chart) return [];
   const request = await chartRequest(chart, namespace, ctx.signal);
-  const found = await findChart(ctx, context, request).catch((error) => {
+  const found = await onDisk(ctx, context, request).catch((error) => {
     throw error instanceof CannotRender ? badInput(error.message, error.fix) : error;
   });
-  return [chartOutput(request, await templateChart(ctx, context, { ...request, chart: found }))];
+  return [chartOutput(request, await templateChart(ctx, context, found))];
 }

@@ -140,7 +140,7 @@ async function addRepository(
 
 async function pull(ctx: RunContext, context: ChartContext, remote: RemoteChart): Promise<string> {
   const { repo, name, version, plainHttp, skipsTlsVerify, ca } = remote;
-  if (!/^(?!file:)[a-z][a-z0-9+]*:\/\//i.test(repo)) {
+  if (!/^(?![^:]*file:)[a-z][a-z0-9+]*:\/\//i.test(repo)) {
     throw new CannotRender(`${quote(repo)} is not the address of a chart repository`, 'give an https:// or oci:// URL');
   }
   const address = name ? `${repo}/${name}` : repo;

@@ -13,9 +13,6 @@ import { type ChartContext, FETCH_FLAGS } from './fetch.ts';
 import { renderForCluster } from './for-cluster.ts';
 import { mergeTraits, traitsOf, traitsOfTexts } from './traits.ts';
 
-/** The chart has been fetched, with its dependencies. Updating them would write into the checkout. */
-const NOT_FOR_TEMPLATE = new Set([...FETCH_FLAGS, 'dependency-update']);
-
 export async function templateChart(
   ctx: RunContext,
   context: ChartContext,
@@ -30,9 +27,9 @@ export async function templateChart(
     ...values.map(({ text = '' }) => text),
     ...request.flags.map(({ value = '' }) => value),
   ]);
-  const flags = [...(own.hasOpenSchema ? [SKIP_SCHEMA] : []), ...request.flags].filter(
-    ({ name }) => !NOT_FOR_TEMPLATE.has(name),
-  );
+  // The chart has its dependencies, and updating them would write into the checkout.
+  const kept = request.flags.filter(({ name }) => name !== 'dependency-update');
+  const flags = own.hasOpenSchema ? [SKIP_SCHEMA, ...kept] : kept;
   const { first, upgrade } = await renderForCluster(ctx, context, {
     title,
     traits: mergeTraits([own, given]),
@@ -50,7 +47,9 @@ export async function templateChart(
 
 /** What `chart` or a helmfile installs in its turn is told of the cluster, and gets none of their values. */
 function passedOnFlags({ options, rendering: { chain, release } }: ObjectContext): HelmFlag[] {
-  const flags = parseExtraFlags(options.helmArgs, options.namespace).filter(({ name }) => name !== 'namespace');
+  const flags = parseExtraFlags(options.helmArgs, options.namespace).filter(
+    ({ name }) => name !== 'namespace' && !FETCH_FLAGS.includes(name),
+  );
   const isOfManifests = chain[0] ? chain[0].file : !release;
   return isOfManifests ? flags : flags.filter(({ name }) => name === 'kube-version' || name === 'api-versions');
 }

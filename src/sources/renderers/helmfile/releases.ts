@@ -50,17 +50,16 @@ function releasesIn(output: string, file: string, defaultNamespace: string): Man
 }
 
 /** What the charts ask of the cluster. helmfile names them as it goes, and Helm keeps those that it fetched in `cache`. */
-function traitsOfCharts(file: string, stderr: string, cache: string, hasFailed: boolean): ChartTraits {
+function traitsOfCharts(file: string, stderr: string, cache: string, releaseCount: number): ChartTraits {
   const top = tryStat(file)?.isDirectory() ? file : dirname(file);
-  const named = unique(
-    [...stderr.matchAll(/^Templating release=.*, chart=(.*)$/gm)].map(([, chart = '']) => resolve(top, chart)),
+  const named = [...stderr.matchAll(/^Templating release=.*, chart=(.*)$/gm)].map(([, chart = '']) =>
+    resolve(top, chart),
   );
-  const local = named.filter((path) => tryStat(path));
   const cached = readdirSync(cache, { recursive: true, encoding: 'utf8' }).filter((path) =>
     /\.(?:tgz|chart)$/.test(path),
   );
-  const found = [...local, ...cached.map((path) => join(cache, path))];
-  const isComplete = !hasFailed && named.length > 0 && found.length >= named.length;
+  const found = [...unique(named).filter((path) => tryStat(path)), ...cached.map((path) => join(cache, path))];
+  const isComplete = named.length >= releaseCount && found.length >= unique(named).length;
   return mergeTraits([...found.map(traitsOf), traitsOfTexts(isComplete ? [] : ['KubeVersion APIVersions IsUpgrade'])]);
 }
 
@@ -118,16 +117,14 @@ export async function renderHelmfile(ctx: RunContext, context: ChartContext): Pr
   };
   // Only a first rendering shows which charts there are. One that failed may not have come to all of them.
   const plain = template([]);
-  const hasFailed = await plain.then(
-    () => false,
-    () => true,
+  const releaseCount = await plain.then(
+    ({ length }) => length,
+    (error) => (isOutage(printed) || signal.aborted ? Promise.reject(error) : Number.POSITIVE_INFINITY),
   );
-  // A failure that more flags cannot cure is not waited for twice.
-  if (hasFailed && (isOutage(printed) || signal.aborted)) await plain;
   const isPinned = tryStat(file)?.isFile() && /^\s*kubeVersion:/m.test(readText(file));
   const { first, upgrade = [] } = await renderForCluster(ctx, context, {
     title: quote(file),
-    traits: traitsOfCharts(file, printed, settings, hasFailed),
+    traits: traitsOfCharts(file, printed, settings, releaseCount),
     flags: readHelmArguments([...helmfileArgs, ...ownArgs(helmfileArgs).split(' '), isPinned ? '--kube-version=' : ''])
       .flags,
     isEverUpgraded: true,
