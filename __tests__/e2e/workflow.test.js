@@ -51,3 +51,17 @@ test('a workflow pulls, installs, skips and pulls a change under act, and a late
   await expectStored({ images: [...hub.images, changed], nodes: NODES });
   await expectNothingLeft(scene);
 });
+
+test("a missing secret is refused, where no kubeconfig at all means the runner's own", async ({ scene }) => {
+  const step = (name, more) => ({
+    name,
+    uses: './',
+    env: { KUBECONFIG: scene.defaults.kubeconfig },
+    with: { mode: 'plan', images: scene.reference(), namespace: scene.namespace, 'resolve-digests': false, ...more },
+  });
+
+  const run = await runWorkflow(scene, [step('own'), step('typo', { kubeconfig: '${{ secrets.TYPO }}' })]);
+
+  expect(run.output).toMatch(/Success - Main own.*kubeconfig is given, but empty.*Failure - Main typo/s);
+  expect(run.output.match(/Using the context .*/g)).toEqual([`Using the context lab, namespace ${scene.namespace}`]);
+});
