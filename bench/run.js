@@ -5,7 +5,6 @@ import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { explainMissing, installLab } from '../scripts/lib/install.js';
 import { startLab } from '../scripts/lib/lab-lifetime.js';
-import { RELEASED_COMMIT } from '../scripts/lib/unpack.js';
 import { CASES } from './cases/index.js';
 import { compareWith, findBuild } from './lib/builds.js';
 import { pushHelper } from './lib/nodes.js';
@@ -22,7 +21,6 @@ ${CASES.map(({ name, about, runs }) => `  ${name.padEnd(18)}${about} (runs: ${ru
 
   --runs N            runs of each case, in place of its own number
   --baseline DIR|REF  another build, to run in turn with today's in each case but seed-nodes and gitops
-                      (without it, only the unchanged and pulls cases do so, with ${RELEASED_COMMIT})
   --chart DIR         the JupyterHub chart, unpacked
   --awaiter FILE      a static build of the chart's image-awaiter
   --simulated N       the most nodes that scale-simulated registers (default 1000)`;
@@ -59,16 +57,6 @@ function readArguments() {
   };
 }
 
-/** A shallow clone lacks the release, and is then measured alone. */
-function findRelease() {
-  try {
-    return findBuild(RELEASED_COMMIT, CALLED_IN);
-  } catch (error) {
-    console.error(error.message);
-    return undefined;
-  }
-}
-
 /** The lab ends with this process. */
 async function openLab() {
   const missing = await installLab();
@@ -103,13 +91,11 @@ async function main() {
   const options = readArguments();
   if (options.help) return console.log(USAGE);
   const rows = [];
-  const release = !options.baseline && options.cases.some((one) => one.comparesWithRelease) ? findRelease() : undefined;
   for (const one of options.cases) {
-    const baseline = one.comparesWithRelease && release ? release : options.baseline;
-    compareWith(one.takesBaseline === false ? undefined : baseline);
+    compareWith(one.takesBaseline === false ? undefined : options.baseline);
     rows.push(...(await rowsOf(one, options)));
   }
-  console.log(`${table(rows, (options.baseline ?? release)?.name)}\n\n${await hardware(options)}`);
+  console.log(`${table(rows, options.baseline?.name)}\n\n${await hardware(options)}`);
 }
 
 // Children, temporary files and the lab are all cleared away on `exit`, which a signal alone does not raise.

@@ -98,7 +98,7 @@ test('troubleshooting has one entry for each cause', () => {
 });
 
 test("the manual's way to work out a checksum gives the plan's", async () => {
-  const [, command, shown] = /^\$ (.*)\n(.*)/.exec(snippets('docs/how-it-works.md', 'console')[0]);
+  const [, command, shown] = /^\$ (.*)\n(.*)/.exec(snippets('docs/contributing.md', 'console')[0]);
   const folder = scratch();
   const plan = ['plan', '--offline', '--images', 'redis:7', '--report', '-'];
   const { stdout } = await run([process.execPath, join(ROOT, 'dist/cli.js'), ...plan], folder);

@@ -38,7 +38,6 @@ export const unchangedImages = {
   name: 'unchanged-images',
   about: 'nothing changed, images source',
   runs: 9,
-  comparesWithRelease: true,
   async measure({ runs }) {
     const images = await newImages(5);
     const title = 'Nothing changed, `images`';
@@ -70,7 +69,6 @@ export const unchangedChart = {
   about: 'nothing changed, JupyterHub chart',
   needs: ['chart'],
   runs: 9,
-  comparesWithRelease: true,
   async measure({ runs, chart }) {
     const images = await newImages(5);
     // In a namespace of its own, since a namespace has room for one hub.

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { ROOT } from './commands.js';
 
-/** The first release. Its interface must keep working, and the benchmark compares with it. */
+/** The first release. Its interface must keep working. */
 export const RELEASED_COMMIT = '933e625';
 
 /** Writes these paths of a commit, or all of it, into a folder. */
