@@ -19,7 +19,7 @@ jobs:
 
   # If the workflow builds the images, give this job and the tests `needs: build`.
   prepull:
-    uses: OWNER/kube-prepull/.github/workflows/prepull.yml@v1
+    uses: OWNER/kube-prepull/.github/workflows/prepull.yml@v2
     with:
       manifests: deploy/
       namespace: apps

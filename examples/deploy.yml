@@ -41,7 +41,7 @@ jobs:
           umask 077
           printenv CONTENT | base64 -d >"$RUNNER_TEMP/kubeconfig"
           echo "KUBECONFIG=$RUNNER_TEMP/kubeconfig" >>"$GITHUB_ENV"
-      - uses: OWNER/kube-prepull@v1
+      - uses: OWNER/kube-prepull@v2
         with:
           manifests: deploy
       - run: kubectl apply --kustomize deploy && kubectl rollout status deployment/web

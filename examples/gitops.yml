@@ -25,7 +25,7 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: OWNER/kube-prepull@v1
+      - uses: OWNER/kube-prepull@v2
         with:
           mode: plan
           offline: true
@@ -55,7 +55,7 @@ jobs:
         with:
           name: plan
       # A private image is pulled from its workload's namespace, with the pull secrets that are there.
-      - uses: OWNER/kube-prepull@v1
+      - uses: OWNER/kube-prepull@v2
         with:
           from-plan: plan.json
           kubeconfig: ${{ secrets.KUBECONFIG }}

@@ -22,7 +22,7 @@ jobs:
           umask 077
           printenv CONTENT | base64 -d >"$RUNNER_TEMP/kubeconfig"
           echo "KUBECONFIG=$RUNNER_TEMP/kubeconfig" >>"$GITHUB_ENV"
-      - uses: OWNER/kube-prepull@v1
+      - uses: OWNER/kube-prepull@v2
         with:
           chart: jupyterhub
           chart-repo: https://hub.jupyter.org/helm-chart/

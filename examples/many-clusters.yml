@@ -14,7 +14,7 @@ jobs:
       fail-fast: false
       matrix:
         cluster: [staging, europe, america]
-    uses: OWNER/kube-prepull/.github/workflows/prepull.yml@v1
+    uses: OWNER/kube-prepull/.github/workflows/prepull.yml@v2
     with:
       manifests: clusters/${{ matrix.cluster }}
       namespace: apps

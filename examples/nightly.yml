@@ -10,7 +10,7 @@ permissions:
 
 jobs:
   warm:
-    uses: OWNER/kube-prepull/.github/workflows/prepull.yml@v1
+    uses: OWNER/kube-prepull/.github/workflows/prepull.yml@v2
     with:
       manifests: deploy/
       namespace: apps

@@ -14,7 +14,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 2
-      - uses: OWNER/kube-prepull@v1
+      - uses: OWNER/kube-prepull@v2
         with:
           mode: plan
           offline: true

@@ -34,7 +34,7 @@ async function repository(scene, folder, copies, files = {}) {
     writeFileSync(join(folder, name), typeof content === 'string' ? content : dump(content));
   }
   const commit = 'git -c user.name=lab -c user.email=lab@lab.test commit -qm Start';
-  const run = await scene.spawn(['sh', '-c', `git init -q && git add . && ${commit} && git tag v1`], { cwd: folder })
+  const run = await scene.spawn(['sh', '-c', `git init -q && git add . && ${commit} && git tag v2`], { cwd: folder })
     .done;
   expect(run.code, run.output).toBe(0);
   return folder;
@@ -72,9 +72,9 @@ test('a caller in another repository pulls a hub, then skips, and gets every out
   writeFileSync(join(scene.dir, '.gitconfig'), `[url "file://${scene.dir}/forge/"]\ninsteadOf = https://github.com/\n`);
   const outputs = scene.path('outputs.json');
   const call = (more) => ({
-    uses: 'OWNER/kube-prepull/.github/workflows/prepull.yml@v1',
+    uses: 'OWNER/kube-prepull/.github/workflows/prepull.yml@v2',
     with: {
-      'action-source': 'OWNER/kube-prepull@v1',
+      'action-source': 'OWNER/kube-prepull@v2',
       chart: hub.options.chart,
       release: hub.release,
       values: 'config.yaml',
@@ -98,7 +98,7 @@ test('a caller in another repository pulls a hub, then skips, and gets every out
     '.github/workflows/deploy.yml': { on: 'push', jobs },
   });
 
-  const flags = `-s CLUSTER -s VALUES --local-repository OWNER/kube-prepull@v1=${published}`;
+  const flags = `-s CLUSTER -s VALUES --local-repository OWNER/kube-prepull@v2=${published}`;
   const run = await act(scene, caller, `act push -P ubuntu-latest=-self-hosted ${flags}`, {
     CLUSTER: readFileSync(scene.defaults.kubeconfig).toString('base64'),
     VALUES: JSON.stringify({ prePuller: { extraImages: { more: nameAndTag(secretImage) } } }),
@@ -179,7 +179,7 @@ test("the GitOps example pulls a pull request's private image, as the account th
   );
   const event = scene.file('event.json', { pull_request: { base: { sha }, head: { repo: { fork: false } } } });
   const published = await repository(scene, scene.path('product'), PRODUCT);
-  const actions = `--local-repository OWNER/kube-prepull@v1=${published} ${await artifactActions(scene)}`;
+  const actions = `--local-repository OWNER/kube-prepull@v2=${published} ${await artifactActions(scene)}`;
 
   const command = `act pull_request -e ${event} -P ubuntu-latest=-self-hosted -s KUBECONFIG="$CLUSTER" ${actions}`;
   const run = await act(scene, checkout, command, { CLUSTER });
