@@ -15,7 +15,7 @@ const [app, tool, cuda, tiny, unsized] = ['app', 'tool', 'cuda', 'tiny', 'unsize
 const GPU = { ...ANYWHERE, nodeSelector: { pool: 'gpu' } };
 /** The download, and its unpacked size with a tenth on top. */
 const space = (download, hasUnknown = false) => ({ bytes: expect.closeTo(download * 12, -1), hasUnknown });
-const guard = (known, placement = ANYWHERE, stays = false) => guardFor(known, placement, new Map(), stays);
+const guard = (known, placement = ANYWHERE, stays = false) => guardFor(known, placement, stays);
 
 function node(name, unlisted, { pool = 'cpu', ...rest } = {}) {
   const info = { name, labels: { 'kubernetes.io/os': 'linux', pool }, taints: [], resources: [], listedImages: [] };
@@ -27,7 +27,7 @@ function survey(images, nodes, recorded = []) {
     { placement: ANYWHERE, images },
     { placement: GPU, images: [cuda] },
   ];
-  return { plan: { groups }, layers, nodes, recorded: new Set(recorded) };
+  return { plan: { groups }, layers, nodes, recorded: new Set(recorded), corrected: new Map() };
 }
 
 test.for([

@@ -107,7 +107,7 @@ test('with no room for a trial, a failed update is undone', async ({ scene }) =>
 
 test.for([
   ['a trial', undefined],
-  ['no room for a trial', { pods: '1' }],
+  ['no room for a trial', { pods: '1', 'requests.cpu': '1' }],
 ])('with %s, an update that fails in one namespace changes none', async ([, quota], { scene, newScene }) => {
   const { registry, username, password } = lab.privateRegistry;
   const stringData = { '.dockerconfigjson': JSON.stringify({ auths: { [registry]: { username, password } } }) };

@@ -21,7 +21,8 @@ const expectHeld = (scene, { images }) =>
 
 test("a hold takes neither the node's only slot nor the quota, and Kubernetes ends it", async ({ scene }) => {
   const node = await scene.addNode('--max-pods', 1);
-  await addQuota(scene, { pods: '1' });
+  await addQuota(scene, { pods: '0' });
+  await scene.objects.patch('resourcequotas', 'tight', { spec: { hard: { pods: '1' } } });
   const work = await scene.work({ ...RUNNABLE, nodes: [node.name] });
 
   const run = await scene.cli({ ...work.options, hold: '25s' });

@@ -38,7 +38,7 @@ export async function surveyDisks(
   { recorded, matchListedImages, stays = false }: SurveyOptions,
 ): Promise<Survey> {
   const nodes = await listDiskNodes(run, cluster, plan, { matchListedImages });
-  const survey = { plan, layers, recorded, nodes };
+  const survey = { plan, layers, recorded, nodes, corrected: new Map() };
   if (!run.settings['disk-check']) return survey;
 
   const reached = nodes?.filter(({ unlisted, info }) => unlisted.length + info.listedImages.length > 0) ?? [];
@@ -91,9 +91,9 @@ async function attemptWithGuards(
 ): Promise<PullOutcome> {
   if (!run.settings['disk-check']) return attempt(undefined, false);
   const namespaces = unique(plan.groups.map(({ identity }) => identity?.namespace ?? namespace));
-  const corrected = new Map<string, SpaceNeed>();
+  const { corrected } = survey;
   for (;;) {
-    const guards = memoised((placement: Placement) => guardFor(survey, placement, corrected, stays));
+    const guards = memoised((placement: Placement) => guardFor(survey, placement, stays));
     const outcome = await attempt(guards, corrected.size > 0);
     const held = outcome.nodes.filter(({ name }) => outcome.disks?.get(name)?.isHeld);
     if (held.length === 0 || outcome.problems.some(({ reason }) => reason !== 'DiskTooSmall')) return outcome;

@@ -15,6 +15,8 @@ export interface Survey {
   readonly recorded: ReadonlySet<Image>;
   /** Undefined if they may not be read. */
   readonly nodes: readonly DiskNode[] | undefined;
+  /** By node, the needs that a closer look has found since. */
+  readonly corrected: Map<string, SpaceNeed>;
 }
 
 /** A file takes whole blocks on a disk, and less in a layer. */
@@ -62,16 +64,8 @@ function needOfNewNode({ plan, layers, nodes, recorded }: Survey, pool: Placemen
   return spaceFor(layers, lacking, (peers[0] ?? nodes?.[0])?.architecture ?? USUAL_ARCHITECTURE);
 }
 
-/**
- * Undefined where the pull is tiny for every node, unless the puller `stays` for nodes that come later. `corrected`
- * are the needs that a closer look has found.
- */
-export function guardFor(
-  survey: Survey,
-  placement: Placement,
-  corrected: ReadonlyMap<string, SpaceNeed>,
-  stays: boolean,
-): DiskGuard | undefined {
+/** Undefined where the pull is tiny for every node, unless the puller `stays` for nodes that come later. */
+export function guardFor(survey: Survey, placement: Placement, stays: boolean): DiskGuard | undefined {
   const peers = survey.nodes?.filter(({ info }) => matchesNode(placement, info)) ?? [];
   const needs = peers.map((node) => ({ node, own: needOf(survey, node) }));
   if (!stays && needs.length > 0 && needs.every(({ node, own }) => isTiny(own, node))) return undefined;
@@ -81,5 +75,5 @@ export function guardFor(
     .sort((a, b) => b.own.bytes - a.own.bytes)
     .slice(0, MAX_NAMED_NODES)
     .map(({ node, own }) => [node.info.name, own] as const);
-  return { need, byNode: new Map([...named, ...corrected]) };
+  return { need, byNode: new Map([...named, ...survey.corrected]) };
 }

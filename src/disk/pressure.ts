@@ -50,7 +50,7 @@ export function growthByNode(survey: Survey, outcome: PullOutcome, seconds: numb
     const unlisted = [...new Set(planned)].filter(({ ref }) => !node?.info.listedImages.includes(ref));
     const lacking = node ? lackingOn(survey, { ...node, unlisted }) : unlisted;
     const architecture = node?.architecture ?? USUAL_ARCHITECTURE;
-    const { bytes } = spaceFor(layers, lacking, architecture);
+    const { bytes } = survey.corrected.get(result.name) ?? spaceFor(layers, lacking, architecture);
     const downloads = lacking.filter(({ ref }) => !layers.of(ref, architecture)).map(downloadOf);
     const told = downloads.reduce((sum: number, one) => sum + (one ?? 0), 0);
     const bySize = downloads.includes(undefined)

@@ -25,7 +25,7 @@ function listPods(ctx: RunContext, cluster: Cluster, namespace: string, labels: 
     name: metadata?.name ?? '',
     node: spec?.nodeName ?? '',
     isFinished: status?.phase === 'Failed' || status?.phase === 'Succeeded',
-    started: (status?.containerStatuses ?? []).filter(({ containerID }) => containerID).map(({ name }) => name),
+    containers: spec?.containers.map(({ name }) => name) ?? [],
   });
   return cluster.list(ctx, 'pods', namespace, { labelSelector: toLabelSelector(labels) }, toPod);
 }
@@ -94,12 +94,14 @@ export async function holdImages(
     ]);
     const counting = quotas?.flat().find((key) => COUNTING_QUOTAS.includes(key));
     if (counting) return giveUp(`that would use up ${counting} of the quota in namespace ${namespace}`);
-    const pods = own.filter(({ node, started }) => nodes.includes(node) && started.some((one) => fresh.includes(one)));
+    const pods = own.filter(
+      ({ node, containers }) => nodes.includes(node) && containers.some((one) => fresh.includes(one)),
+    );
     if (pods.length === 0) return false;
 
     // Long holds would otherwise pile up versions that no kubelet can delete.
     const planned = images.map(containerName);
-    const outdated = earlier.filter(({ started }) => !started.some((one) => planned.includes(one)));
+    const outdated = earlier.filter(({ containers }) => !containers.some((one) => planned.includes(one)));
     await deleteByName(
       ctx,
       cluster,

@@ -98,7 +98,7 @@ test('an image that hardly compresses fits, and so do versions that add little t
 
 test('what a pod has pulled is not counted again for the one whose turn is next', async ({ scene }) => {
   const node = await scene.addNode(...SMALL);
-  await addQuota(scene, { pods: '1' });
+  await addQuota(scene, { pods: '1', 'requests.cpu': '1' });
   const images = await scene.images(2, { mb: 9, registry: lab.registry });
   const work = await scene.work({ images, nodes: [node.name] });
 
