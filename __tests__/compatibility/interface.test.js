@@ -14,7 +14,11 @@ const action = load(read(ROOT, 'action.yml'));
 const workflow = load(read(ROOT, '.github/workflows/prepull.yml')).on.workflow_call;
 
 /** Defaults that may differ from the release's, since nobody has to change anything for them. */
-const NEWER_DEFAULTS = { 'pods-per-node': 'auto', 'helper-image': 'docker.io/library/busybox:1.37.0-musl' };
+const NEWER_DEFAULTS = {
+  'min-ready': 'every',
+  'pods-per-node': 'auto',
+  'helper-image': 'docker.io/library/busybox:1.37.0-musl',
+};
 
 const stub = await startStub();
 const folder = stub.home;

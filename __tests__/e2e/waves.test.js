@@ -30,13 +30,14 @@ test('max-parallel-nodes keeps the others waiting, and excuses none of them for 
   await expectPulled(scene, await started.done, work);
 });
 
-test('a stuck node gives up its slot after straggler-wait', async ({ scene }) => {
+test('a node keeps its place while its download outlasts straggler-wait', async ({ scene }) => {
   const registry = await registryProxy(scene);
   const work = await scene.work({ registry: registry.address, nodes: NODES.slice(0, 2) });
   registry.hold();
 
   const started = scene.startCli({ ...work.options, 'max-parallel-nodes': '50%', 'straggler-wait': 2 });
-  for (const node of work.nodes) await registry.holding(node);
+  await started.says(/:1 for (?:[5-9]|\d\d)s on 1 node/);
+  expect(await released(scene)).toHaveLength(1);
   registry.release();
 
   await expectPulled(scene, await started.done, work);

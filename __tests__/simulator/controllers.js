@@ -95,7 +95,7 @@ export function controllers(api, clock, machines, { quota = {}, admit }) {
 
   function collectGarbage() {
     const uids = new Set(['jobs', 'daemonsets'].flatMap(api.all).map(({ metadata }) => metadata.uid));
-    for (const resource of ['daemonsets', 'pods']) {
+    for (const resource of ['secrets', 'daemonsets', 'pods']) {
       for (const object of api.all(resource))
         if (object.metadata.ownerReferences?.some(({ uid }) => !uids.has(uid))) api.delete(resource, object);
     }

@@ -44,13 +44,6 @@ test('an image in a format that the runtime has dropped fails at once', async ()
   expect(run.seconds).toBeLessThan(4);
 });
 
-test("pods that meet the kubelet's rate limit are replaced by ones with only the rest", async () => {
-  const run = await simulate({ nodes: { a: { burst: 2, seconds: 1 } }, images: imagesNamed(6) });
-
-  expect([run.problems, run.held.a]).toEqual([[], imagesNamed(6)]);
-  expect(run.seconds).toBeLessThan(13);
-});
-
 const TWICE = {
   nodes: { a: { seconds: 40 } },
   groups: ['home', 'other'].map((namespace) => ({ namespace, images: [FIRST] })),

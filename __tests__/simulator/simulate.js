@@ -82,10 +82,10 @@ export async function simulate({
     };
   });
   const scopes = [...new Set(parts.map(({ namespace }) => namespace))].map((namespace) => {
-    const runRef = { namespace, id: 'id', run: 'run', prefix: 'puller', copies: 0 };
+    const runRef = { namespace, id: 'id', run: 'run', prefix: 'puller', copies: 1 };
     const dependencies = {
       template: { helperImage: 'helper:1', overrides: {} },
-      secretCopies: [],
+      secretCopies: [{ type: 'Opaque', data: {} }],
       secretNamesOf: () => [],
     };
     const writer = new PullerWriter(api.cluster, {
@@ -126,7 +126,7 @@ export async function simulate({
     states: Object.fromEntries(outcome.nodes.map(({ name, state, exempt }) => [name, exempt ?? state])),
     /** By living node, the images that it really holds. */
     held: Object.fromEntries(held),
-    leftBehind: ['jobs', 'daemonsets', 'pods'].flatMap(api.all).map(({ metadata }) => metadata.name),
+    leftBehind: ['jobs', 'secrets', 'daemonsets', 'pods'].flatMap(api.all).map(({ metadata }) => metadata.name),
     writes: api.writes,
     seconds,
     jobs,

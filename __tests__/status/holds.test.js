@@ -38,3 +38,10 @@ test('a puller that is only watched must not be deleted, even if its pods have f
 test('a puller that is only watched, and is gone before the watch begins, is a failure', () => {
   expect(world({ arePermanent: true }).status().problems).toMatchObject([{ cause: 'puller-deleted' }]);
 });
+
+test("a continuous puller's pod that has outlasted its node makes no node ready", () => {
+  const run = world({ arePermanent: true });
+  run.pod('deleted', [PULLED]);
+
+  expect(run.begin({ a: [{}] }).status().nodes).toEqual({ a: 'pending' });
+});

@@ -1,6 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { containerName } from '../../src/puller/names.ts';
+import { EMPTY_REPORT } from '../../src/report/report.ts';
+import { slownessOf } from '../../src/report/slowness.ts';
+import { jobSummary } from '../../src/report/summary.ts';
 import { PullActivity } from '../../src/status/activity.ts';
 import { progressOf } from '../../src/status/progress.ts';
 import { readPullEvent } from '../../src/status/pull-events.ts';
@@ -120,4 +123,45 @@ test.for([
   [`(combined from similar events): ${pulledIn('a')}`, { seconds: 2, isCombined: true }],
 ])('reads %s', ([message, told]) => {
   expect(readPullEvent({ reason: 'Pulled', message, involvedObject: {} })).toMatchObject({ ref: 'a', ...told });
+});
+
+test.for([
+  ['a kubelet that queued a pull', [[50, 5, 45]], /r.test\/a:0 waited 40s .*serializeImagePulls/],
+  [
+    'nodes that fetched at once',
+    [
+      [60, 60],
+      [61, 60],
+      [70, 65],
+    ],
+    /3 nodes fetched r.test\/a:0 \(2.0 GB\) at once, in up to 1m0?5s/,
+  ],
+  [
+    'nothing if they took turns',
+    [
+      [60, 60],
+      [120, 60],
+      [180, 60],
+    ],
+    /^$/,
+  ],
+  [
+    'nothing if it was quick',
+    [
+      [9, 8, 9],
+      [9, 8],
+      [9, 8],
+    ],
+    /^$/,
+  ],
+])('as the reason for a slow pull, the summary names %s', ([, pulls, words]) => {
+  const { images, event, activity } = kubelets(['0', '1', '2']);
+  for (const [node, [at, seconds, whole = seconds]] of pulls.entries()) {
+    const message = `Successfully pulled image "${images[0].ref}" in ${seconds}s (${whole}s including waiting). Image size: 2000000000 bytes.`;
+    event(String(node), images[0], 'Pulled', message, at);
+  }
+
+  const summary = jobSummary({ ...EMPTY_REPORT, result: 'pulled', slowness: slownessOf(activity.timings, false) });
+
+  expect(summary.split('\n').slice(1).join('')).toMatch(words);
 });

@@ -17,6 +17,7 @@ test.for([
     'not implemented: media type "application/vnd.docker.distribution.manifest.v1+prettyjws" is no longer supported since containerd v2.1',
     'wrong-platform',
   ],
+  ['schema 1 image manifests are no longer supported: invalid argument', 'wrong-platform'],
   ['something that no runtime has said before', 'registry-unavailable'],
 ])('%s is %s', ([message, cause]) => {
   expect(classifyPullError(pulling('r.test/a:1', message)).cause).toBe(cause);

@@ -32,6 +32,8 @@ const REPORT_FIELDS = {
     "Whether lists were cut: past 50,000 names in all the nodes' `missing` and `unknown`, or in all the groups' `nodes`, the longest are shortened. Such an entry has `omitted`, with the number left off each list. Outputs and the summary count everything.",
   seconds: 'How long the run took.',
   phases: 'The `name` and `seconds` of each phase of the run, in order.',
+  slowness:
+    "Why the pull was slow, where the kubelets measured a reason that the cluster's owner can change. Otherwise null.",
 };
 
 const VERDICTS = {

@@ -6,6 +6,7 @@ import { formatList } from '../format.ts';
 import type { Group } from '../plan/plan.ts';
 import type { RecordLookup } from '../record/read.ts';
 import { reportGroups } from '../report/groups.ts';
+import { slownessOf } from '../report/slowness.ts';
 import type { Run } from '../run/run.ts';
 import { noNodesProblem } from '../status/problems.ts';
 import type { PullOutcome } from '../status/wait.ts';
@@ -30,7 +31,8 @@ export function reportOutcome(
   lookup?: RecordLookup,
 ): void {
   const sizes = resolver.layers.knownSizes();
-  run.updateReport({ nodes, groups: reportGroups(plan, { lookup, groupNodes, sizes, timings }) });
+  const slowness = slownessOf(timings ?? new Map(), run.settings['seed-nodes'] !== undefined);
+  run.updateReport({ nodes, slowness, groups: reportGroups(plan, { lookup, groupNodes, sizes, timings }) });
   if (problems.length > 0) throw new Failure(...problems);
   checkGroupsHaveNodes(run, groupNodes, clusterNodes);
   const excused = nodes.filter(({ state }) => state === 'excused');

@@ -84,6 +84,7 @@ export interface Report {
   readonly truncated: boolean;
   readonly seconds: number;
   readonly phases: readonly ReportPhase[];
+  readonly slowness: string | null;
 }
 
 export const EMPTY_REPORT: Report = {
@@ -109,6 +110,7 @@ export const EMPTY_REPORT: Report = {
   truncated: false,
   seconds: 0,
   phases: [],
+  slowness: null,
 };
 
 export function toReportProblem({ cause, image, from = [], nodes = [], message, detail, fix }: Problem): ReportProblem {

@@ -8,7 +8,7 @@ const MIN_PIECE_LENGTH = 8;
 /** Such as `postgres` or `5432`. In an image or a placement, it is likelier that image's own name than the secret. */
 const WORD = /^(?:[a-z]{1,14}|.{1,5})$/;
 /** The fields of a report that hold sentences. All others are data. */
-const MESSAGE_FIELDS = new Set(['reason', 'message', 'fix', 'warnings', 'from', 'phases']);
+const MESSAGE_FIELDS = new Set(['reason', 'message', 'fix', 'warnings', 'from', 'phases', 'slowness']);
 
 /** Unlike `toLowerCase`, it keeps every character in its place. */
 function lower(text: string): string {

@@ -110,7 +110,10 @@ function headline(report: Report, remark?: string): string {
 /** What stands open, before the warnings. */
 function opening(report: Report): string[] {
   const chart = timeChart(report);
-  const picture = chart.length > 0 ? [preformatted(chart)] : [];
+  const picture = [
+    ...(chart.length > 0 ? [preformatted(chart)] : []),
+    ...(report.slowness ? [`<p>${escapeHtml(report.slowness)}</p>`] : []),
+  ];
   switch (report.result) {
     case 'pulled':
     case 'installed':

@@ -1,13 +1,19 @@
 // Follows what each kubelet is pulling, and how long each image took. It informs people, and is never proof of a pull.
 import type { ObjectTypes } from '../cluster/resources.ts';
+import { getOrAdd } from '../collections.ts';
 import type { Image } from '../plan/plan.ts';
 import { containerName } from '../puller/names.ts';
 import { EVENT_BURST, readPullEvent } from './pull-events.ts';
 
 export interface ImageTiming {
   /** On the slowest node. */
-  readonly seconds: number;
-  readonly bytes: number | undefined;
+  seconds: number;
+  bytes?: number | undefined;
+  /** The longest that a kubelet kept it waiting for other pulls. */
+  queued: number;
+  /** The nodes that were downloading it when the first was done, and when that was. */
+  together: number;
+  firstDoneAt?: number;
 }
 
 export interface CurrentPull {
@@ -64,7 +70,7 @@ export class PullActivity {
       if (!image || pod.finished.includes(image)) continue;
       const before = starts[index - 1];
       // What had started when the pod was first seen was pulled by an earlier run.
-      if (known && before) this.noteTiming(image, at - before.at, undefined);
+      if (known && before) this.noteTiming(image, at - before.at);
       this.finish(pod, image);
     }
   }
@@ -84,7 +90,11 @@ export class PullActivity {
     pod.current = undefined;
     if (!image) return;
     if (told.kind === 'pulled') {
-      this.noteTiming(image, told.seconds, told.bytes);
+      const timing = this.noteTiming(image, told.seconds);
+      timing.bytes ??= told.bytes;
+      timing.queued = Math.max(timing.queued, told.queued);
+      if (told.seconds > 0) timing.firstDoneAt ??= now;
+      if (now - told.seconds < (timing.firstDoneAt ?? 0) - 1) timing.together += 1;
       this.finish(pod, image);
     } else if (told.kind === 'pulling' && pod.eventsSpent < EVENT_BURST && !pod.finished.includes(image)) {
       // Past the allowance the event of its end would be dropped, and the image be named long after it had finished.
@@ -107,8 +117,9 @@ export class PullActivity {
     if (pod.current?.image === image) pod.current = undefined;
   }
 
-  private noteTiming(image: Image, seconds: number, bytes: number | undefined): void {
-    const known = this.timings.get(image);
-    this.timings.set(image, { seconds: Math.max(seconds, known?.seconds ?? 0), bytes: known?.bytes ?? bytes });
+  private noteTiming(image: Image, seconds: number): ImageTiming {
+    const timing = getOrAdd(this.timings, image, () => ({ seconds, queued: 0, together: 0 }));
+    timing.seconds = Math.max(timing.seconds, seconds);
+    return timing;
   }
 }

@@ -60,178 +60,75 @@ function awaitsPod({ pod, node, puller }: Task): boolean {
   );
 }
 
+// biome-ignore format: a table
 const TABLE = {
-  Deleted: {
-    when: 'is deleted',
-    holds: ({ node }) => node.past.deleted && 'it was deleted',
-    verdict: 'gone',
-  },
-  Leaving: {
-    when: 'is marked for removal by an autoscaler or a spot notice',
-    holds: ({ node }) => node.info?.isLeaving && 'it is being removed',
-    verdict: 'gone',
-  },
-  Virtual: {
-    when: 'is virtual (Fargate, virtual-kubelet)',
-    holds: ({ node }) => node.info && isVirtual(node.info) && 'it is a virtual node, which keeps no images',
-    verdict: 'virtual',
-  },
-  NodeStarting: {
-    when: 'is under ten minutes old, and kept out by what may be a start-up taint or by devices that it does not offer yet',
-    holds: ({ keptOutBy }) => keptOutBy && `it is only minutes old, and ${keptOutBy}`,
-    verdict: 'excused',
-    grace: {
-      text: `${SCHEDULING.text}, at most 10 min`,
-      seconds: (options) => Math.min(options.schedulingWait, YOUNG_NODE_SECONDS),
-    },
-  },
-  PriorDiskPressure: {
-    when: 'was under disk pressure before any pod of ours ran on it',
-    holds: ({ node }) => node.past.disk?.isOwn && 'it was under disk pressure before the pull',
-    verdict: 'excused',
-    blame: DISK,
-  },
-  PullFailed: {
-    when: 'has an error that is certain, that an attempt repeated, or that another node or the registry agrees with',
-    holds: (task, observed) => (task.past.failures ?? task.past.digests) && finalErrorsOf(task, observed)[0]?.detail,
-    verdict: 'failed',
-  },
-  DiskPressure: {
-    when: 'comes under disk pressure after a pod of ours ran on it',
-    holds: ({ node }) => node.past.disk?.message,
-    verdict: 'failed',
+  Deleted: { verdict: 'gone', when: 'is deleted',
+    holds: ({ node }) => node.past.deleted && 'it was deleted' },
+  Leaving: { verdict: 'gone', when: 'is marked for removal by an autoscaler or a spot notice',
+    holds: ({ node }) => node.info?.isLeaving && 'it is being removed' },
+  Virtual: { verdict: 'virtual', when: 'is virtual (Fargate, virtual-kubelet)',
+    holds: ({ node }) => node.info && isVirtual(node.info) && 'it is a virtual node, which keeps no images' },
+  NodeStarting: { verdict: 'excused', when: 'is under ten minutes old, and kept out by what may be a start-up taint or by devices that it does not offer yet',
+    grace: { text: `${SCHEDULING.text}, at most 10 min`, seconds: (options) => Math.min(options.schedulingWait, YOUNG_NODE_SECONDS) },
+    holds: ({ keptOutBy }) => keptOutBy && `it is only minutes old, and ${keptOutBy}` },
+  PriorDiskPressure: { verdict: 'excused', blame: DISK, when: 'was under disk pressure before any pod of ours ran on it',
+    holds: ({ node }) => node.past.disk?.isOwn && 'it was under disk pressure before the pull' },
+  PullFailed: { verdict: 'failed', when: 'has an error that is certain, that an attempt repeated, or that another node or the registry agrees with',
+    holds: (task, observed) => (task.past.failures ?? task.past.digests) && finalErrorsOf(task, observed)[0]?.detail },
+  DiskPressure: { verdict: 'failed', when: 'comes under disk pressure after a pod of ours ran on it',
     blame: { ...DISK, message: 'the disk is full or nearly so' },
-  },
-  Ready: {
-    when: 'has shown all of its images',
+    holds: ({ node }) => node.past.disk?.message },
+  Ready: { verdict: 'ready', when: 'has shown all of its images',
     // Without the helper no sleeper starts, and the pods would crash over and over on every node.
     holds: ({ missing, past, node }) =>
-      missing.length === 0 &&
-      (!isPermanent(past.failures?.get('helper')?.error) || node.info?.isReady === false) &&
-      'ready',
-    verdict: 'ready',
-  },
-  DiskTooSmall: {
-    when: 'would pass its eviction threshold with the images, and so downloads nothing',
-    holds: ({ pod }) =>
-      pod?.disk?.isHeld &&
-      `the images do not fit: its disk has ${formatBytes(pod.disk.free)} free, and pods are evicted below ${formatBytes(pod.disk.threshold)}`,
-    verdict: 'refused',
+      missing.length === 0 && (!isPermanent(past.failures?.get('helper')?.error) || node.info?.isReady === false) && 'ready' },
+  DiskTooSmall: { verdict: 'refused', when: 'would pass its eviction threshold with the images, and so downloads nothing',
     blame: { ...DISK, message: 'the images do not fit on the disk, so none was downloaded there' },
-  },
-  NodeNotReady: {
-    when: 'is NotReady',
-    holds: ({ node }) => node.info?.isReady === false && 'it is NotReady',
-    verdict: 'excused',
-    grace: SCHEDULING,
-  },
-  ForeignGate: {
-    when: "has its pod held by another controller's scheduling gate",
-    holds: ({ pod }) => pod?.hold?.by === 'gate' && pod.hold.message,
-    verdict: 'excused',
-    grace: KUBELET,
-    blame: {
-      cause: 'pods-rejected',
-      fix: "have that controller admit or ignore the puller's pods, as with a queue label in pod-overrides, or use another namespace",
-    },
-  },
-  InitContainerRunning: {
-    when: 'has an injected init container that does not end',
-    holds: ({ pod }) => pod?.hold?.by === 'running-init' && pod.hold.message,
-    verdict: 'excused',
-    grace: KUBELET,
-    blame: INJECTION,
-  },
-  InitContainerFailing: {
-    when: 'has an injected init container that crashes or cannot start',
-    holds: ({ pod }) => pod?.hold?.by === 'failing-init' && pod.hold.message,
-    verdict: 'excused',
+    holds: ({ pod }) =>
+      pod?.disk?.isHeld && `the images do not fit: its disk has ${formatBytes(pod.disk.free)} free, and pods are evicted below ${formatBytes(pod.disk.threshold)}` },
+  NodeNotReady: { verdict: 'excused', grace: SCHEDULING, when: 'is NotReady',
+    holds: ({ node }) => node.info?.isReady === false && 'it is NotReady' },
+  ForeignGate: { verdict: 'excused', grace: KUBELET, when: "has its pod held by another controller's scheduling gate",
+    blame: { cause: 'pods-rejected', fix: "have that controller admit or ignore the puller's pods, as with a queue label in pod-overrides, or use another namespace" },
+    holds: ({ pod }) => pod?.hold?.by === 'gate' && pod.hold.message },
+  InitContainerRunning: { verdict: 'excused', grace: KUBELET, blame: INJECTION, when: 'has an injected init container that does not end',
+    holds: ({ pod }) => pod?.hold?.by === 'running-init' && pod.hold.message },
+  InitContainerFailing: { verdict: 'excused', blame: INJECTION, when: 'has an injected init container that crashes or cannot start',
     // Enough for a container that crashed to be started twice more.
     grace: { text: '25 s', seconds: () => 25 },
-    blame: INJECTION,
-  },
-  Queued: {
-    when: 'waits for its turn under `max-parallel-nodes` or `seed-nodes`',
+    holds: ({ pod }) => pod?.hold?.by === 'failing-init' && pod.hold.message },
+  Queued: { verdict: 'pending', when: 'waits for its turn under `max-parallel-nodes` or `seed-nodes`',
     holds: (task, { options, expectations }) =>
-      (task.pod?.state === 'gated'
-        ? !expectations.released.has(task.pod.name)
-        : options.isGated && task.node.past.startedAt === undefined && awaitsPod(task)) && 'waiting for its wave',
-    verdict: 'pending',
-  },
-  AwaitingPod: {
-    when: 'has no pod yet, while the DaemonSet is still making them',
-    holds: (task) => awaitsPod(task) && 'no pod yet',
-    verdict: 'pending',
-  },
-  NoPod: {
-    when: 'gets no pod from a DaemonSet that has all that it wants',
-    holds: ({ pod }) => !pod && 'the puller has no pod for it',
-    verdict: 'excused',
-    grace: atLeast(5),
-  },
-  AwaitingSlot: {
-    when: 'is filled by other pods of ours, which will give way',
+      (task.pod?.state === 'gated' ? !expectations.released.has(task.pod.name) : options.isGated && task.node.past.startedAt === undefined && awaitsPod(task)) && 'waiting for its wave' },
+  AwaitingPod: { verdict: 'pending', when: 'has no pod yet, while the DaemonSet is still making them',
+    holds: (task) => awaitsPod(task) && 'no pod yet' },
+  NoPod: { verdict: 'excused', grace: atLeast(5), when: 'gets no pod from a DaemonSet that has all that it wants',
+    holds: ({ pod }) => !pod && 'the puller has no pod for it' },
+  AwaitingSlot: { verdict: 'pending', when: 'is filled by other pods of ours, which will give way',
     holds: (task, observed) =>
-      task.pod?.state === 'unschedulable' && expectsSlot(task, observed) && 'waiting for our other pods to make room',
-    verdict: 'pending',
-  },
-  NodeFull: {
-    when: 'has no slot, CPU or memory left for the pod',
-    holds: ({ pod }) =>
-      pod?.state === 'unschedulable' && NODE_FULL.test(pod.message) && `it cannot take the pod: ${pod.message}`,
-    verdict: 'excused',
-    grace: SCHEDULING,
-  },
-  Unschedulable: {
-    when: 'cannot take the pod for another reason',
-    holds: ({ pod }) => pod?.state === 'unschedulable' && `it cannot take the pod: ${pod.message}`,
-    verdict: 'excused',
-    grace: SCHEDULING,
-  },
-  NotPickedUp: {
-    when: 'does not pick the pod up',
+      task.pod?.state === 'unschedulable' && expectsSlot(task, observed) && 'waiting for our other pods to make room' },
+  NodeFull: { verdict: 'excused', grace: SCHEDULING, when: 'has no slot, CPU or memory left for the pod',
+    holds: ({ pod }) => pod?.state === 'unschedulable' && NODE_FULL.test(pod.message) && `it cannot take the pod: ${pod.message}` },
+  Unschedulable: { verdict: 'excused', grace: SCHEDULING, when: 'cannot take the pod for another reason',
+    holds: ({ pod }) => pod?.state === 'unschedulable' && `it cannot take the pod: ${pod.message}` },
+  NotPickedUp: { verdict: 'excused', grace: KUBELET, when: 'does not pick the pod up',
     holds: ({ pod, past }, { now }) =>
-      pod?.state === 'scheduled' &&
-      (past.reason === 'NotPickedUp' && now - past.since >= 15
-        ? 'its kubelet does not answer: it has not picked the pod up'
-        : 'starting the pod'),
-    verdict: 'excused',
-    grace: KUBELET,
-  },
-  Scheduling: {
-    when: 'waits for the scheduler, or for an evicted pod to be replaced',
-    holds: ({ pod }) => pod?.state !== 'started' && (pod?.message || 'waiting for the scheduler'),
-    verdict: 'pending',
-  },
-  Retrying: {
-    when: 'has an error that may pass',
-    holds: (task) => failuresOf(task)[0]?.[1].error.detail,
-    verdict: 'pending',
-  },
-  SandboxFailing: {
-    when: "keeps failing to make the pod's sandbox, as when it has no address left",
+      pod?.state === 'scheduled' && (past.reason === 'NotPickedUp' && now - past.since >= 15 ? 'its kubelet does not answer: it has not picked the pod up' : 'starting the pod') },
+  Scheduling: { verdict: 'pending', when: 'waits for the scheduler, or for an evicted pod to be replaced',
+    holds: ({ pod }) => pod?.state !== 'started' && (pod?.message || 'waiting for the scheduler') },
+  Retrying: { verdict: 'pending', when: 'has an error that may pass',
+    holds: (task) => failuresOf(task)[0]?.[1].error.detail },
+  SandboxFailing: { verdict: 'excused', grace: KUBELET, when: "keeps failing to make the pod's sandbox, as when it has no address left",
     holds: ({ pod, node: { past } }) =>
-      isStarting(pod) &&
-      past.warning &&
-      past.warning.last > past.provenAt &&
-      `it cannot start the pod: ${past.warning.message}`,
-    verdict: 'excused',
-    grace: KUBELET,
+      isStarting(pod) && past.warning && past.warning.last > past.provenAt && `it cannot start the pod: ${past.warning.message}`,
     // A status does not change while images download, so only another warning shows that the trouble goes on.
-    waited: ({ node: { past } }) => (past.warning ? past.warning.last - past.warning.first : 0),
-  },
-  Pulling: {
-    when: 'is pulling',
-    holds: () => 'pulling',
-    verdict: 'pending',
-  },
+    waited: ({ node: { past } }) => (past.warning ? past.warning.last - past.warning.first : 0) },
+  Pulling: { verdict: 'pending', when: 'is pulling',
+    holds: () => 'pulling' },
   /** It rests on the verdicts of the other nodes, and so overrules a pending one once those are in. */
-  Straggler: {
-    when: 'has had its turn and is still pending when `min-ready` is met, or joined during the run and is the last',
-    holds: () => false,
-    verdict: 'excused',
+  Straggler: { verdict: 'excused', when: 'has had its turn and is still pending when `min-ready` is met, or joined during the run and is the last',
     grace: { text: '`straggler-wait`', seconds: ({ stragglerWait }) => stragglerWait },
-  },
+    holds: () => false },
 } satisfies Record<string, Rule>;
 
 export type Reason = keyof typeof TABLE;

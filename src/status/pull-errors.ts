@@ -39,7 +39,7 @@ export const NEVER_PULL = /pull policy of Never/;
 
 const SHORT_DOWNLOAD = /unexpected commit size|failed size validation|short read|unexpected EOF|blob size mismatch/i;
 
-const DROPPED_FORMAT = /schema ?1 |manifest version 2, schema 1|no longer supported since/i;
+const DROPPED_FORMAT = /no longer supported|schema ?1\b.*(?:deprecated|disabled|removed)/i;
 
 const CORRUPT_LAYER = anyOf(
   /unexpected (?:commit )?digest|wrong diff id/,
@@ -76,7 +76,7 @@ const DENIED = anyOf(
 
 /** Trying again will not get past these. */
 const MISCONFIGURED =
-  /x509: |HTTP response to HTTPS client|not look like a TLS handshake|(?:unsupported|unexpected) (?:\w+ )?media ?type/i;
+  /x509: |HTTP response to HTTPS client|not look like a TLS handshake|schema ?1 |(?:unsupported|unexpected) (?:\w+ )?media ?type/i;
 
 /**
  * The first that matches decides. A kubelet joins the errors of all the credentials that it tried, and a runtime those

@@ -16,7 +16,7 @@ export type PullEvent = {
   readonly isCombined: boolean;
 } & (
   | { readonly kind: 'pulling' | 'failed' }
-  | { readonly kind: 'pulled'; readonly seconds: number; readonly bytes: number | undefined }
+  | { readonly kind: 'pulled'; readonly seconds: number; readonly queued: number; readonly bytes: number | undefined }
 );
 
 const UNIT_SECONDS: Readonly<Record<string, number>> = { h: 3600, m: 60, s: 1, ms: 1e-3, µs: 1e-6, ns: 1e-9 };
@@ -55,5 +55,6 @@ export function readPullEvent(event: ObjectTypes['events']): PullEvent | undefin
   // An image that was "already present" has neither.
   const seconds = goSeconds(/" in (\S{1,40})/.exec(message)?.[1] ?? '');
   const bytes = Number(/Image size: (\d{1,15}) bytes/.exec(message)?.[1]) || undefined;
-  return { ...about, kind: 'pulled', seconds, bytes };
+  const queued = Math.max(0, goSeconds(/\((\S{1,40}) including waiting/.exec(message)?.[1] ?? '') - seconds);
+  return { ...about, kind: 'pulled', seconds, queued, bytes };
 }

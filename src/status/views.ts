@@ -130,6 +130,8 @@ export function viewsOf(observed: Observed): { pullers: PullerView[]; tasks: Tas
   const tasks: Task[] = [];
   for (const [name, past] of history.nodes) {
     const latest = snapshot.nodes.get(name) ?? past.deleted;
+    // A pod may outlast its node. Only a node that joins later may be known by its pod alone for a moment.
+    if (!latest && past.seenAt <= history.listedAt && !snapshot.unreadable.has('nodes')) continue;
     history.acceptDigests(past, latest, now);
     const own = podsByNode.get(name) ?? [];
     const { stalePods } = past;

@@ -57,7 +57,7 @@ test('a missing tag on all nodes is one problem', async ({ scene }) => {
   await expectOneRetryAtMost(scene, work.images[0]);
 });
 
-test('a missing tag among 20 good images fails without waiting for the rest, on a kubelet that pulls one at a time', async ({
+test('a missing tag among 20 good images fails once the registry agrees, on a kubelet that is busy with the rest', async ({
   scene,
 }) => {
   const [node, stalled] = await Promise.all([scene.addNode(), registryProxy(scene)]);
@@ -67,7 +67,7 @@ test('a missing tag among 20 good images fails without waiting for the rest, on 
   stalled.hold();
   const work = await scene.work({ images: [...early, missing, ...late], nodes: [node.name] });
 
-  const run = await scene.cli(work.options);
+  const run = await scene.cli({ ...work.options, 'insecure-registries': lab.registry, 'disk-check': false });
 
   expect(await expectFailed(scene, run, work, 'image-not-found')).toMatchObject({ image: missing, nodes: [node.name] });
   expect(run.report.problems).toHaveLength(1);

@@ -24,7 +24,7 @@ async function addFullNode(scene) {
   return node;
 }
 
-test('a full node is excused and named, and the next run tries it again', async ({ scene }) => {
+test('a full node is excused and named, counts against a given min-ready, and is tried again', async ({ scene }) => {
   const full = await addFullNode(scene);
   const work = await scene.work({ nodes: [scene.node, full.name] });
 
@@ -32,6 +32,8 @@ test('a full node is excused and named, and the next run tries it again', async 
 
   await expectPulled(scene, run, work, { without: [full.name] });
   expect(run.report.nodes.find(({ name }) => name === full.name).reason).toMatch(/too many pods/i);
+  const floored = await scene.cli({ ...work.options, 'pod-scheduling-wait': 0, 'min-ready': '100%' });
+  expect(floored).toMatchObject({ code: 1, report: { problems: [{ cause: 'no-nodes', nodes: [full.name] }] } });
   await scene.objects.delete('pods', 'tenant');
   await expectPulled(scene, await scene.cli({ ...work.options, 'pod-scheduling-wait': 'never' }), work);
 });

@@ -34,6 +34,14 @@ test('our finished pods make room for the rest in a quota, and none holds it whe
   await expectPulled(scene, run, work);
 });
 
+test('where a quota has room for a pod of 3 of the 6 images, they take turns', async ({ scene }) => {
+  await addQuota(scene, { pods: '0' });
+  await scene.objects.patch('resourcequotas', 'tight', { spec: { hard: { pods: null, 'requests.memory': '32Mi' } } });
+  const work = await scene.work({ images: await scene.images(6), nodes: NODES.slice(0, 2) });
+
+  await expectPulled(scene, await scene.cli(work.options), work);
+});
+
 test('a quota that refused a continuous puller, and has been lifted, does not fail the next run', async ({ scene }) => {
   await addQuota(scene, { pods: '0' });
   const work = await scene.work();
