@@ -126,6 +126,17 @@ test('500 templates are each asked about once, and a broken webhook is not waite
   expect(output).not.toContain('Waiting for the API server');
 });
 
+test("a custom resource's pods are tried too, though it names no container", async ({ scene }) => {
+  const spec = { kafka: { image: scene.reference() } };
+  const kafka = { apiVersion: 'kafka.strimzi.io/v1beta2', kind: 'Kafka', metadata: { name: 'events' }, spec };
+  const proxy = scene.reference();
+  await mutatePods(scene, () => [add('/spec/containers/-', { name: 'proxy', image: proxy })]);
+
+  const run = await scene.cli({ manifests: manifestsOf(scene, kafka), mode: 'plan' });
+
+  expect(run.report.admission).toMatchObject({ changes: [{ added: [proxy] }], unasked: [] });
+});
+
 const servesDevices = Number(process.env.LAB_KUBERNETES?.split('.')[1] ?? 34) >= 34;
 
 /** A class whose driver has a device on the scene's node. */

@@ -8,7 +8,7 @@ import type { RunContext } from '../context.ts';
 import type { Need, WorkloadPod } from '../plan/need.ts';
 import { isLabelKey, isLabelValue } from '../plan/placement.ts';
 import { containerImages } from '../sources/pod.ts';
-import { asList, asMap } from '../yaml/fields.ts';
+import { asList, asMap, asString } from '../yaml/fields.ts';
 
 export type Pod = ObjectTypes['pods'];
 
@@ -23,7 +23,10 @@ function podFor(pod: WorkloadPod, needs: readonly Need[], namespace: string): Po
   const inSpec = containerImages(spec, String).map(({ image }) => image);
   const elsewhere = unique(needs.map(({ image }) => image)).filter((image) => !inSpec.includes(image));
   const named = (containers: readonly unknown[], prefix: string) =>
-    containers.map((container, index) => ({ name: `${prefix}-${index}`, ...asMap(container) }));
+    containers.map(asMap).map((container, index) => {
+      const name = /^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$/.exec(asString(container.name) ?? '')?.[0];
+      return { ...container, name: name ?? `${prefix}-${index}` };
+    });
   const validLabels = Object.entries(labels).filter(([key, value]) => isLabelKey(key) && isLabelValue(value));
   return {
     metadata: {
