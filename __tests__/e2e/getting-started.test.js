@@ -27,6 +27,8 @@ const COMMIT = 'git init -q && git add . && git -c user.name=lab -c user.email=l
 const ACT = `act push -P ubuntu-latest=-self-hosted -s KUBECONFIG --action-offline-mode --no-cache-server \
   --artifact-server-addr 127.0.0.1 --cache-server-addr 127.0.0.1`;
 
+const NPM_OFFLINE = { npm_config_offline: 'true', npm_config_audit: 'false', npm_config_update_notifier: 'false' };
+
 function write(path, content, mode) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, content, { mode });
@@ -36,7 +38,7 @@ function write(path, content, mode) {
 async function shell(scene, cwd, script, env = {}) {
   const PATH = [join(scene.dir, 'bin'), dirname(lab.node24), lab.bin, process.env.PATH].join(delimiter);
   const command = ['nsenter', `--net=${lab.network}`, 'bash', '-eo', 'pipefail', '-c', script];
-  const run = await scene.spawn(command, { cwd, env: { PATH, ...env } }).done;
+  const run = await scene.spawn(command, { cwd, env: { PATH, ...NPM_OFFLINE, ...env }, mayBeSilent: true }).done;
   expect(run.code, run.output).toBe(0);
   return run;
 }
@@ -59,7 +61,7 @@ function dockerStandIns(scene, workflow) {
 }
 
 test.for([
-  ['a tarball', (published) => `"$(npm pack --silent --offline ${published})"`],
+  ['a tarball', (published) => `"$(npm pack --silent ${published})"`],
   ['a Git address', (published) => `git+file://${published}`],
 ])('installed from %s, the page leads to a deploy that downloads nothing', async ([, addressOf], { scene }) => {
   const namespace = `${scene.namespace}-shop`;
@@ -82,7 +84,7 @@ test.for([
   const byHand = onLab('ghcr.io/acme/web:1.0');
   await pushImage(byHand, RUNNABLE);
 
-  await shell(scene, scene.dir, install.replace(/https:\S+/, `--offline --prefix . ${addressOf(published)}`));
+  await shell(scene, scene.dir, install.replace(/https:\S+/, `--prefix . ${addressOf(published)}`));
   const env = { KUBECONFIG: adminKubeconfig, REGISTRY_USER: username, REGISTRY_TOKEN: password };
   await shell(scene, project, onLab(commands.join('\n')), env);
 

@@ -61,7 +61,8 @@ export async function pullAsWorkloads(
   let outcome = await pull(assignIdentities(plan, choices));
 
   const denied = unique(outcome.problems.flatMap(({ cause, image }) => (cause === 'image-denied' && image) || []));
-  const wider = denied.length > 0 ? await chooseIdentities(ctx, cluster, options, new Set(denied)) : choices;
+  const wider =
+    denied.length > 0 && !ctx.signal.aborted ? await chooseIdentities(ctx, cluster, options, new Set(denied)) : choices;
   const pairsOf = (some: readonly Choice[]) =>
     some.flatMap(({ need, identities }) => identities.map((identity) => JSON.stringify([need.ref, identity])));
   const tried = new Set(pairsOf(choices));

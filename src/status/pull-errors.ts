@@ -90,7 +90,7 @@ const PATTERNS: readonly (readonly [RegExp, PullError['cause'], Finality, PullEr
   [DROPPED_FORMAT, 'wrong-platform', 'certain', ["is in a format that these nodes' runtime no longer reads", 'build or push it again with a current tool']],
   [SHORT_DOWNLOAD, 'registry-unavailable', 'transient'],
   [CORRUPT_LAYER, 'digest-mismatch', 'if-confirmed', ['arrives with a corrupt layer', 'clear it from any mirror or proxy between the nodes and the registry, or push it again']],
-  [/error unpacking image.*from content store/s, 'registry-unavailable', 'if-confirmed', ['is on these nodes, but containerd has discarded the layers that it needs to unpack it for this runtime', 'delete the image there, or turn off discard_unpacked_layers'], LAYERS_DISCARDED],
+  [/error unpacking image.*from content store/s, 'registry-unavailable', 'certain', ['is on these nodes, but containerd has discarded the layers that it needs to unpack it for this runtime', 'delete the image there, or turn off discard_unpacked_layers'], LAYERS_DISCARDED],
   [IMAGE_STORE_ERROR, 'registry-unavailable', 'transient'],
   [WRONG_PLATFORM, 'wrong-platform', 'if-confirmed'],
   [MISCONFIGURED, 'registry-unavailable', 'if-confirmed'],

@@ -50,7 +50,9 @@ export async function applyDeploy(scene, manifests, { seconds = 90 } = {}) {
   const earlier = new Set((await listAll('pods')).map(({ metadata }) => metadata.uid));
 
   const file = scene.file('deploy.json', { apiVersion: 'v1', kind: 'List', items });
-  const applied = await scene.spawn(['kubectl', '--kubeconfig', adminKubeconfig, 'apply', '--filename', file]).done;
+  // Otherwise kubectl has the API server build its whole OpenAPI document.
+  const apply = ['apply', '--server-side', '--force-conflicts', '--validate=false', '--filename', file];
+  const applied = await scene.spawn(['kubectl', '--kubeconfig', adminKubeconfig, ...apply]).done;
   expect(applied.code, applied.output).toBe(0);
 
   return eventually(async () => {
