@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { guardFor, spaceFor } from '../../src/disk/need.ts';
-import { parseBytes } from '../../src/disk/nodes.ts';
 import { growthByNode, nodesInDoubt } from '../../src/disk/pressure.ts';
 import { ANYWHERE } from '../../src/plan/placement.ts';
 
@@ -29,15 +28,6 @@ function survey(images, nodes, recorded = []) {
   ];
   return { plan: { groups }, layers, nodes, recorded: new Set(recorded), corrected: new Map() };
 }
-
-test.for([
-  ['98831908Ki', 101203873792],
-  ['47060071478', 47060071478],
-  ['20G', 20 * GB],
-  ['1500m', undefined],
-])('the quantity %s is %s bytes', ([quantity, bytes]) => {
-  expect(parseBytes(quantity)).toBe(bytes);
-});
 
 test('a layer counts once, and not at all if the node holds it', () => {
   expect(spaceFor(layers, [app, tool], 'amd64')).toEqual(space(2 * GB));

@@ -43,7 +43,7 @@ test('status and progress follow a node from cold, through a pull, to warm', asy
   // The node's status is still to list them.
   const after = await scene.action({ ...work.options, mode: 'status' });
   expect(after.outputs).toMatchObject({ result: 'warm', changed: 'false', 'nodes-ready': '1', 'missing-images': '[]' });
-  expect(after.summary).toContain('<th>blue<br>1 node</th>');
+  expect(after.summary).toContain('>blue (1 node)</th>');
 
   const grown = await status({ images: [quick, slow, never] });
   expect([grown.code, grown.report.result, grown.report.changed]).toEqual([0, 'cold', true]);

@@ -52,7 +52,7 @@ test("a failure's problems and a plan's images are not folded away", () => {
   const report = { ...EMPTY_REPORT, groups: [group(image('r.test/a:1'))] };
   const problems = [{ cause: 'timeout', message: 'time is up', fix: 'wait', nodes: [], from: [] }];
 
-  expect(unfolded(jobSummary({ ...report, problems }))).toMatch(/Failed: timeout.*time is up.*Fix: wait/s);
+  expect(unfolded(jobSummary({ ...report, problems }))).toMatch(/Failed: timeout.*time is up.*Fix:<\/b> wait/s);
   expect(unfolded(jobSummary({ ...report, result: 'planned' }))).toContain('r.test/a:1');
 });
 
@@ -70,7 +70,7 @@ test('shows the result, what changed, the images and a bar for each of a few nod
   });
 
   expect(summary).toContain('Pulled 1 image on 2 nodes in 3s (1 new)');
-  expect(summary).toContain('<summary>1 image, 1 new</summary><p>Checksum <code>aaaaaaaaaaaa</code> → ');
+  expect(summary).toContain('<summary>1 image, 1 new</summary><br><p>Checksum <code>aaaaaaaaaaaa</code> → ');
   expect(summary).toContain('<td><code>r.test/a:1</code></td><td>new</td><td>images</td><td>2.5 GB</td>');
   expect(summary).toContain(`node-1  ${'█'.repeat(30)} 2s\nnode-0  ${'█'.repeat(15)} 1s`);
 });
@@ -101,7 +101,7 @@ test('text from users and servers stays text', () => {
   };
 
   expect(jobSummary(report)).not.toMatch(/<img|\[link|\[31m/);
-  expect(jobSummary(report)).toContain('Fix: &#60;img');
+  expect(jobSummary(report)).toContain('Fix:</b> &#60;img');
   expect(reportJson(report)).not.toContain('##[');
 });
 

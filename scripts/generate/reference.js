@@ -120,7 +120,7 @@ Each option has one name, written in three ways:
 | --- | --- | --- | --- |
 | Action and reusable workflow | \`chart-version: 4.4.0\` | one item a line | \`'true'\` or \`'false'\` |
 | \`kube-prepull\` | \`--chart-version 4.4.0\` | repeat the flag | \`--create-namespace\`, \`--no-fail-on-error\` |
-| [\`kube-prepull-helm\`](helm-stand-in.md) | \`${variableFor('min-ready')}=70%\` | one item a line | \`true\` or \`false\` |
+| [\`kube-prepull-helm\`](workflow.md#the-helm-stand-in) | \`${variableFor('min-ready')}=70%\` | one item a line | \`true\` or \`false\` |
 
 - An empty value is unset. A bad value or misspelt name is refused, with the nearest valid one.
 - Lists ignore blank lines and lines that start with \`#\`. \`images\`, \`destination\`, \`ignore-kinds\`, \`tolerations\`,
@@ -146,7 +146,7 @@ ${meanings('Output', OUTPUTS)}
 | \`KUBECONFIG\` | Kubeconfig files, merged as kubectl does. Without it, \`~/.kube/config\`; in a pod, its ServiceAccount. |
 | \`HTTPS_PROXY\`, \`HTTP_PROXY\`, \`NO_PROXY\` | The proxy for the API server and registries. A kubeconfig's \`proxy-url\` comes first. |
 | \`DOCKER_CONFIG\` | The folder with the registry logins, for digests and sizes. Default: \`~/.docker\`. |
-| \`SSL_CERT_FILE\`, \`SSL_CERT_DIR\`, \`NODE_EXTRA_CA_CERTS\` | [Authorities to trust](platforms.md#on-the-runner) for an API server whose kubeconfig names none. |
+| \`SSL_CERT_FILE\`, \`SSL_CERT_DIR\`, \`NODE_EXTRA_CA_CERTS\` | Authorities to trust for registries, and for an API server whose kubeconfig names none. |
 | \`RUNNER_TEMP\`, else \`TMPDIR\` | Where temporary files go. |
 | \`NO_COLOR\` | No colour in a terminal. |
 | \`KUBE_PREPULL_*\` | Options, for \`kube-prepull-helm\` only: the name in capitals, with \`_\` for \`-\`. |
@@ -175,9 +175,7 @@ ${table(['Reason', 'A node that', 'Is', 'After'], rules)}
 
 ## Causes
 
-The list may grow. Each links to what to do.
-
-${CAUSES.map((cause) => `- [${code(cause)}](troubleshooting.md#${cause})`).join('\n')}
+${CAUSES.map(code).join(', ')}. The list may grow. [Troubleshooting](troubleshooting.md) has an entry for each.
 
 ## Limits
 

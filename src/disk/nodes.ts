@@ -1,7 +1,9 @@
 // Reads what nodes say of their disks and of the images on them.
+
 import { CLUSTER_SCOPE, type ClusterReader } from '../cluster/cluster.ts';
 import { ignoreForbidden } from '../cluster/errors.ts';
 import { type ListedImageMatcher, type NodeInfo, toNodeInfo } from '../cluster/nodes.ts';
+import { amountOf } from '../cluster/quantity.ts';
 import type { ObjectTypes } from '../cluster/resources.ts';
 import { unique } from '../collections.ts';
 import type { RunContext } from '../context.ts';
@@ -33,13 +35,6 @@ export interface DiskNodeOptions {
 export const USUAL_ARCHITECTURE = 'amd64';
 const FULL_LIST = 50;
 
-/** An API server gives quantities in their canonical form: a whole number and a suffix. */
-export function parseBytes(quantity: string | undefined): number | undefined {
-  const [, digits, prefix = '', binary] = /^(\d+)(?:([kKMGTPE])(i)?)?$/.exec(quantity ?? '') ?? [];
-  const power = prefix ? 'KMGTPE'.indexOf(prefix.toUpperCase()) + 1 : 0;
-  return digits ? Number(digits) * (binary ? 1024 : 1000) ** power : undefined;
-}
-
 /** Every node, those that the plan leaves alone included. Undefined if nodes may not be read. */
 export function listDiskNodes(
   ctx: RunContext,
@@ -54,7 +49,7 @@ export function listDiskNodes(
     return {
       info,
       architecture: info.labels[ARCH_LABEL] ?? USUAL_ARCHITECTURE,
-      capacity: parseBytes(node.status?.capacity?.['ephemeral-storage']) || undefined,
+      capacity: amountOf(node.status?.capacity?.['ephemeral-storage']) || undefined,
       unlisted: unique(planned).filter(({ ref }) => !info.listedImages.includes(ref)),
       cutAt: listed.length >= FULL_LIST ? Math.min(...listed.map(({ sizeBytes = 0 }) => sizeBytes)) : undefined,
       listed: withLists?.has(info.name) ? listed.map(({ names }) => names ?? []) : [],

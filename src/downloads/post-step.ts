@@ -29,5 +29,5 @@ export async function reportSavedPull(connection: ConnectionOptions, log: RunLog
   rmSync(path);
   const { line, downloads } = await reportDeploy(pull, connection, log);
   const details = downloads.length > 0 ? list(downloads.map(log.redact), downloads.length) : '';
-  await appendSummary(`<p><b>kube-prepull</b> · ${escapeHtml(log.redact(line))}</p>${details}\n`);
+  await appendSummary(`<p>🚀 <b>kube-prepull</b> · ${escapeHtml(log.redact(line))}</p>${details}\n`);
 }

@@ -11,6 +11,7 @@ import { ARCH_LABEL } from '../plan/placement.ts';
 import { checkGroupsHaveNodes } from '../pull/outcome.ts';
 import { checkPlatforms } from '../pull/platforms.ts';
 import { reportGroups } from '../report/groups.ts';
+import { planListing } from '../report/listing.ts';
 import { connectForRun, type ModeResult, type Run } from '../run/run.ts';
 import { sourceOptionsOf } from '../run/source-options.ts';
 import { connectionOptionsOf } from '../run/stage-options.ts';
@@ -50,7 +51,7 @@ export async function plan(run: Run): Promise<ModeResult> {
   if (settings.offline) {
     const { gate, location, otherHubs } = await planAndSave(run, undefined, await offlineNamespace(run));
     checkGateIsUsable(gate, otherHubs[0] ?? location);
-    return { result: 'planned', reason: 'offline, so not compared with any record' };
+    return { result: 'planned', reason: 'offline, so not compared with any record', listing: planListing };
   }
   const { cluster, namespace } = await connectForRun(run);
   const written = await planAndSave(run, cluster, namespace);
@@ -65,5 +66,5 @@ export async function plan(run: Run): Promise<ModeResult> {
   const groupNodes = nodes && nodesByGroup(target.plan, nodes);
   run.updateReport({ groups: reportGroups(target.plan, { lookup, groupNodes, sizes }) });
   if (groupNodes && pull) checkGroupsHaveNodes(run, groupNodes, nodes);
-  return { result: 'planned', reason: `would ${pull ? 'pull' : 'skip'}, as ${reason}` };
+  return { result: 'planned', reason: `would ${pull ? 'pull' : 'skip'}, as ${reason}`, listing: planListing };
 }

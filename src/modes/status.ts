@@ -8,6 +8,7 @@ import { nodesByGroup } from '../gate/evaluate.ts';
 import { decideGate } from '../gate/gate.ts';
 import { checkGroupsHaveNodes } from '../pull/outcome.ts';
 import { reportGroups } from '../report/groups.ts';
+import { warmthLines } from '../report/warmth.ts';
 import { connectForRun, type ModeResult, type Run } from '../run/run.ts';
 import { startingNodes } from '../status/kept-out.ts';
 import type { NodeResult } from '../status/results.ts';
@@ -56,7 +57,7 @@ export async function status(run: Run): Promise<ModeResult> {
     nodes,
     downloads: await listDownloads(run, cluster, { plan, namespaces, nodes: listed ?? [], record, recordedAt }),
   });
-  if (!listed || !groupNodes) return { result: 'cold', reason: 'the nodes cannot be read' };
+  if (!listed || !groupNodes) return { result: 'cold', reason: 'the nodes cannot be read', listing: warmthLines };
   checkGroupsHaveNodes(run, groupNodes, listed);
   const starting = unique(startingNodes(plan.groups, listed, Date.now()).map(({ name }) => name));
   if (starting.length > 0) {
@@ -64,5 +65,5 @@ export async function status(run: Run): Promise<ModeResult> {
       `not counting ${formatList(starting)}: only minutes old, and kept out by what may be a start-up taint, or by devices that are not offered yet`,
     );
   }
-  return resultOf(nodes);
+  return { ...resultOf(nodes), listing: warmthLines };
 }

@@ -109,7 +109,6 @@ export async function recordPull(
   const record: PullRecord = {
     format: 1,
     checksum: plan.checksum,
-    // An empty group leaves it complete, or the first release would pull, and store a record that forgets the group.
     complete: owed.length === 0,
     chartChecksum: location.chartKey ?? null,
     images,

@@ -35,7 +35,7 @@ function podLabels(runRef: RunRef, puller: Puller): Record<string, string> {
   return { ...runLabels(runRef), [PULLER_LABEL]: puller.name };
 }
 
-function pinTermsOf({ nodes: names, without = new Set() }: PullerSpec, nodes: readonly NodeInfo[]): readonly Term[] {
+function nodeTermsOf({ nodes: names, without = new Set() }: PullerSpec, nodes: readonly NodeInfo[]): readonly Term[] {
   if (!names) return avoidNodes([...without, ...nodes.filter(isVirtual).map(({ name }) => name)]);
   const left = new Set([...names].filter((name) => !without.has(name)));
   if (left.size > 0) return pinToNodes(left, nodes);
@@ -57,7 +57,7 @@ export function runPodTemplate(
     images: [...spec.images, ...(spec.compared ?? []).map(twinOf)],
     recorded,
     placement: nodes ? placement : { ...placement, tolerations: [...placement.tolerations, ...NOT_READY_TOLERATIONS] },
-    pinTerms: pinTermsOf(spec, nodes ?? []),
+    pinTerms: nodeTermsOf(spec, nodes ?? []),
     secrets: dependencies.secretNamesOf(puller),
     identity: puller.group.identity,
     isGated,

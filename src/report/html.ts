@@ -17,7 +17,7 @@ export function list(items: readonly string[], most: number): string {
 /** The cells are HTML already. */
 export function table(head: readonly string[], rows: readonly (readonly string[])[]): string {
   const row = (tag: string, cells: readonly string[]) =>
-    `<tr>${cells.map((cell) => `<${tag}>${cell}</${tag}>`).join('')}</tr>`;
+    `<tr>${cells.map((cell) => `<${tag}${tag === 'th' ? ' align="left"' : ''}>${cell}</${tag}>`).join('')}</tr>`;
   return `<table>${row('th', head)}${rows.map((cells) => row('td', cells)).join('')}</table>`;
 }
 
@@ -27,5 +27,7 @@ export function preformatted(lines: readonly string[]): string {
 
 /** Nothing if there is nothing to fold away. */
 export function folded(title: string, blocks: readonly string[]): string[] {
-  return blocks.length > 0 ? [`<details><summary>${escapeHtml(title)}</summary>${blocks.join('\n')}</details>`] : [];
+  return blocks.length > 0
+    ? [`<details><summary>${escapeHtml(title)}</summary><br>${blocks.join('\n')}</details>`]
+    : [];
 }

@@ -6,7 +6,6 @@ import { admissionLines } from './admission.ts';
 import { diffLines } from './diff.ts';
 import type { Report, ReportGroup } from './report.ts';
 import { leftOutLines } from './text.ts';
-import { warmthLines } from './warmth.ts';
 
 function groupLines({ placement, images, nodes }: ReportGroup, index: number): string[] {
   const matches = nodes?.length ? `${formatCount(nodes.length, 'node')}: ${formatList(nodes, 8)}` : 'no node';
@@ -38,6 +37,6 @@ function planLines(report: Report): string[] {
   ];
 }
 
-export function listingLines(mode: 'plan' | 'status', report: Report): string[] {
-  return mode === 'plan' ? [...planLines(report), ...diffLines(report)] : warmthLines(report);
+export function planListing(report: Report): string[] {
+  return [...planLines(report), ...diffLines(report)];
 }

@@ -59,7 +59,7 @@ function warmthBlocks(report: Report): string[] {
   const state = `<p>${[...recordAndPullerLines(report), ...downloadLines(report)].map(escapeHtml).join('<br>')}</p>`;
   if (report.nodes.length === 0) return [state];
   const { pools, rows, rest } = warmthTable(report);
-  const head = pools.map(({ name, nodes }) => `${escapeHtml(name)}<br>${formatCount(nodes, 'node')}`);
+  const head = pools.map(({ name, nodes }) => `${escapeHtml(name)} (${formatCount(nodes, 'node')})`);
   const body = rows.map(({ ref, cells }) => [
     code(shortReference(ref, 100)),
     ...cells.map((cell) => cellMark(cell) + cellText(cell)),
@@ -80,7 +80,7 @@ function nodeBlocks(report: Report): string[] {
   }
   const times = slowestNodes(report);
   const notReady = report.nodes.filter(({ state }) => state !== 'ready');
-  const reasons = [...groupBy(notReady, ({ state, reason }) => `${state}: ${reason}`)].map(
+  const reasons = [...groupBy(notReady, ({ state, reason }) => `(${state}): ${reason}`)].map(
     ([why, same]) => `${formatList(same.map(({ name }) => name))} ${why}`,
   );
   return [
@@ -89,13 +89,14 @@ function nodeBlocks(report: Report): string[] {
   ];
 }
 
-function problemBlock({ cause, message, nodes, from, fix }: ReportProblem): string {
+function problemBlock({ message, nodes, from, fix }: ReportProblem): string {
   const details = [
-    ...(nodes.length > 0 ? [`Nodes: ${formatList(nodes)}`] : []),
-    ...(from.length > 0 ? [`From: ${formatList(from)}`] : []),
-    `Fix: ${fix}`,
-  ];
-  return `<p>${code(cause)} ${escapeHtml(message)}</p>${list(details, details.length)}`;
+    ['Fix', fix],
+    ['From', formatList(from)],
+    ['Nodes', formatList(nodes)],
+  ] as const;
+  const lines = details.flatMap(([name, text]) => (text ? `<b>${name}:</b> ${escapeHtml(text)}` : []));
+  return `<blockquote><p>${escapeHtml(message)}</p><p>${lines.join('<br>')}</p></blockquote>`;
 }
 
 function warningBlocks({ warnings }: Report): string[] {

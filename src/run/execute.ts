@@ -113,12 +113,14 @@ export async function execute(
         clock: SYSTEM_CLOCK,
         deadline,
       };
-      updateReport(await modes[settings.mode](complete ? { ...run, settings: await complete(run) } : run));
-    });
-    if (settings.mode === 'plan' || settings.mode === 'status') {
+      const { listing, ...result } = await modes[settings.mode](
+        complete ? { ...run, settings: await complete(run) } : run,
+      );
+      updateReport(result);
+      if (!listing) return;
       log.phase('Result');
-      log.print((await import('../report/listing.ts')).listingLines(settings.mode, log.redactReport(report)));
-    }
+      log.print(listing(log.redactReport(report)));
+    });
   } catch (error) {
     fail(error);
   }

@@ -25,7 +25,10 @@ export interface Run extends RunContext, EntryOptions {
   readonly updateReport: (fields: Partial<Report>) => void;
 }
 
-export type ModeResult = Pick<Report, 'result' | 'reason'>;
+export interface ModeResult extends Pick<Report, 'result' | 'reason'> {
+  /** What the mode prints, from its finished report. */
+  readonly listing?: (report: Report) => string[];
+}
 
 export type ModeTable = Readonly<Record<Mode, (run: Run) => Promise<ModeResult>>>;
 
