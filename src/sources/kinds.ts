@@ -1,5 +1,6 @@
 // Selects objects by API group and kind, and finds the entry of a table that handles an object.
 import { groupBy } from '../collections.ts';
+import { globMatches } from '../globs.ts';
 import type { ObjectName } from '../plan/need.ts';
 import type { Manifest } from './extraction.ts';
 
@@ -52,4 +53,11 @@ export class KindTable<Entry extends TableEntry> {
   entryFor(object: Manifest): Entry | undefined {
     return this.rows.get(kindKey(object))?.find(({ selector }) => selects(selector, object))?.entry;
   }
+}
+
+/** An entry of `ignore-kinds` is `Kind` or `Kind/name`, in any case, with globs in either part. */
+export function isIgnored(entries: readonly string[], { kind, name }: Pick<Manifest, 'kind' | 'name'>): boolean {
+  return entries.some((entry) =>
+    globMatches(entry.toLowerCase(), (entry.includes('/') ? `${kind}/${name}` : kind).toLowerCase()),
+  );
 }

@@ -6,7 +6,7 @@ import type { ChartContext } from './charts/fetch.ts';
 import { checkSourceFolders, unusedSourceWarnings } from './checkout.ts';
 import { Expansion, type RootSource, type Survey } from './expand.ts';
 import type { Extraction } from './extraction.ts';
-import { isIgnored } from './ignored.ts';
+import { isIgnored } from './kinds.ts';
 import { loadManifestFiles, type ManifestFile, objectsInFiles } from './manifests.ts';
 import type { SourceOptions } from './options.ts';
 import { readExpansion } from './read-expansion.ts';

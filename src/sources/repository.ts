@@ -6,8 +6,8 @@ import { badInput, Failure } from '../errors.ts';
 import { formatList } from '../format.ts';
 import { CannotRender } from './cannot-render.ts';
 import { realPathOf, shownPath } from './confine.ts';
-import { isIgnored } from './ignored.ts';
 import type { GroupKind } from './kinds.ts';
+import { isIgnored } from './kinds.ts';
 import { gatherKustomization } from './kustomize/copy.ts';
 import { readKustomization, readText } from './kustomize/file.ts';
 import { isTemplate, type ManifestFile } from './manifests.ts';
@@ -16,12 +16,13 @@ import type { SourceOptions } from './options.ts';
 import { isApplication } from './renderers/argo-cd/kinds.ts';
 import { RENDERERS } from './renderers/table.ts';
 
-/** A text without one of these holds no object of Flux or Argo CD, and so is spared a second parse. */
+/** A text without one of each holds no object of Flux or Argo CD, and so is spared a second parse. */
 const GITOPS_GROUP = /fluxcd\.(?:controlplane\.)?io|argoproj\.io/;
+const GITOPS_KIND = /Kustomization|HelmRelease|FluxInstance|Application|GitRepository|Bucket|secret-type/;
 
 /** The objects of Flux and Argo CD in a text. */
 function gitOpsObjects(text: string) {
-  const skip = (part: string) => !GITOPS_GROUP.test(part);
+  const skip = (part: string) => !GITOPS_GROUP.test(part) || !GITOPS_KIND.test(part);
   return (skip(text) ? undefined : tryParseObjects(text, skip)) ?? [];
 }
 

@@ -46,3 +46,12 @@ export function deepMerge(base: Fields, changes: Fields): Fields {
   }
   return Object.fromEntries(merged);
 }
+
+/** As `deepMerge`, but a null is kept: it may yet delete a subchart's default, or be seen by a template. */
+export function mergeMaps(base: Fields, changes: Fields): Fields {
+  const merged = Object.entries(changes).map(([key, value]) => {
+    const old = getPath(base, key);
+    return [key, isMap(old) && isMap(value) ? mergeMaps(old, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(merged) };
+}

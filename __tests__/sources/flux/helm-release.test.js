@@ -92,21 +92,26 @@ fluxTest("the release has Flux's name and namespace, and helm-args apply", async
 fluxTest.for([
   [undefined, ['mirror/app:2']],
   ['nohooks', ['app:hook', 'mirror/app:2']],
-])('post-renderers apply in order, with postRenderStrategy %s', async ([postRenderStrategy, expected]) => {
-  const patch = yaml([{ op: 'add', path: '/spec/nodeSelector', value: { pool: 'a' } }]);
-  const postRenderers = [
-    { kustomize: { images: [{ name: 'app', newName: 'mirror/app' }] } },
-    { kustomize: { images: [{ name: 'mirror/app', newTag: '2' }], patches: [{ target: { kind: 'Pod' }, patch }] } },
-  ];
-  const metadata = { name: 'hook', annotations: { 'helm.sh/hook': 'pre-upgrade' } };
-  const hook = { apiVersion: 'v1', kind: 'Pod', metadata, spec: { containers: [{ name: 'a', image: 'app:hook' }] } };
-  const run = await planIn(
-    withChart(release('shop', { postRenderers, postRenderStrategy }), { 'chart/templates/hook.yaml': hook }),
-  );
+  [undefined, ['app:hook', 'mirror/app:2'], '2.8.x'],
+])(
+  'post-renderers apply in order, with postRenderStrategy %s: %#',
+  async ([postRenderStrategy, expected, version = '2.x']) => {
+    const flux = { apiVersion: 'fluxcd.controlplane.io/v1', kind: 'FluxInstance', spec: { distribution: { version } } };
+    const patch = yaml([{ op: 'add', path: '/spec/nodeSelector', value: { pool: 'a' } }]);
+    const postRenderers = [
+      { kustomize: { images: [{ name: 'app', newName: 'mirror/app' }] } },
+      { kustomize: { images: [{ name: 'mirror/app', newTag: '2' }], patches: [{ target: { kind: 'Pod' }, patch }] } },
+    ];
+    const metadata = { name: 'hook', annotations: { 'helm.sh/hook': 'pre-upgrade' } };
+    const hook = { apiVersion: 'v1', kind: 'Pod', metadata, spec: { containers: [{ name: 'a', image: 'app:hook' }] } };
+    const run = await planIn(
+      withChart([release('shop', { postRenderers, postRenderStrategy }), flux], { 'chart/templates/hook.yaml': hook }),
+    );
 
-  expect(imagesFor(run, { labels: { pool: 'a' } })).toEqual(expected);
-  expect(imagesFor(run)).not.toContain('mirror/app:2');
-});
+    expect(imagesFor(run, { labels: { pool: 'a' } })).toEqual(expected);
+    expect(imagesFor(run)).not.toContain('mirror/app:2');
+  },
+);
 
 fluxTest.for(HELMS)(
   'with Helm %s, each version of a remote chart is fetched once',

@@ -659,3 +659,29 @@ test.for([
 
   expect(run.groups.map(({ placement }) => placement.resources)).toEqual([listed]);
 });
+
+test("a workload in one of Kueue's queues goes to the nodes of its flavors", async () => {
+  const kueue = (kind, name, given) => resource('kueue.x-k8s.io/v1beta2', kind, given, { name });
+  const job = (image, queue, more) =>
+    resource(
+      'batch/v1',
+      'Job',
+      { template: { spec: { ...running(image), ...more } } },
+      { labels: { 'kueue.x-k8s.io/queue-name': queue } },
+    );
+  const run = await planOf([
+    job('any:1', 'team'),
+    job('steady:1', 'team', inPool('a')),
+    job('unknown:1', 'elsewhere'),
+    kueue('LocalQueue', 'team', { clusterQueue: 'all' }),
+    kueue('ClusterQueue', 'all', { resourceGroups: [{ flavors: [{ name: 'steady' }, { name: 'spot' }] }] }),
+    kueue('ResourceFlavor', 'steady', { nodeLabels: { pool: 'a' } }),
+    kueue('ResourceFlavor', 'spot', { nodeLabels: { pool: 'b' }, ...TOLERATES_SPOT }),
+  ]);
+
+  expect([pool('a'), pool('b', SPOT), {}].map(run.on)).toEqual([
+    ['any:1', 'steady:1', 'unknown:1'],
+    ['any:1'],
+    ['unknown:1'],
+  ]);
+});

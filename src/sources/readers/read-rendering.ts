@@ -1,11 +1,12 @@
 // Gives each object of a rendering to its reader, and combines what they find.
 
+import { MANAGED_BY_LABEL } from '../../cluster/resources.ts';
 import { badInput } from '../../errors.ts';
 import { LIMITS } from '../../limits.ts';
 import type { Need, OptionalNeed } from '../../plan/need.ts';
 import { asMap, asString, getPath } from '../../yaml/fields.ts';
 import { CLAIM_LOOKUPS, resolveClaims } from '../device-claims.ts';
-import { type Extraction, type Manifest, mergeExtractions } from '../extraction.ts';
+import { type Extraction, type Manifest, mergeExtractions, type ReleaseConfigMap } from '../extraction.ts';
 import type { KindSelector } from '../kinds.ts';
 import { withoutUnfilledPlacements } from '../pod.ts';
 import type { ObjectContext } from '../rendering.ts';
@@ -13,10 +14,8 @@ import { applyRuntimeClasses, RUNTIME_CLASS, runtimeClassInSources } from '../ru
 import { readImagePaths } from '../search/image-paths.ts';
 import { searchForImages } from '../search/search.ts';
 import { readUnknownKind } from './fallback.ts';
-import { applyOpenShiftRules } from './openshift/image-streams.ts';
 import { PULL_SECRET_LOOKUPS, referencedPullSecrets, resolveServiceAccounts } from './pull-secrets.ts';
 import type { Reader, ReadResult } from './reader.ts';
-import { asReleaseConfigMap } from './release-config-maps.ts';
 import { READERS } from './table.ts';
 
 /** What the indexes must keep for reading. */
@@ -27,10 +26,23 @@ export const READER_LOOKUPS: readonly KindSelector[] = [
   ...READERS.lookups,
 ];
 
+const AMENDERS = READERS.entries.flatMap(({ amend }) => amend ?? []);
+const OWN_REFERENCES = new Set(READERS.entries.flatMap(({ referenceKinds }) => referenceKinds ?? []));
+
 /** A Helm hook that neither an install nor an upgrade runs. */
 function isHookOutsideDeploy(object: Manifest): boolean {
   const hooks = asString(getPath(object.body, 'metadata', 'annotations', 'helm.sh/hook'));
   return hooks?.split(',').every((hook) => /^test|-delete$|-rollback$/.test(hook.trim())) ?? false;
+}
+
+/** Helm will own it, which matters if the record is to be kept there. */
+function asReleaseConfigMap(object: Manifest, { rendering }: ObjectContext): ReleaseConfigMap | undefined {
+  const { group, kind, name, namespace, body } = object;
+  if (group !== '' || kind !== 'ConfigMap') return undefined;
+  const { release } = rendering;
+  // The output of `helm template`, given as manifests, comes with no release.
+  const isHelms = release || getPath(body, 'metadata', 'labels', MANAGED_BY_LABEL) === 'Helm';
+  return isHelms ? { name, namespace, release } : undefined;
 }
 
 function applyLeavesOutOthers(results: readonly ReadResult[]): readonly ReadResult[] {
@@ -81,7 +93,7 @@ export class RenderingReader {
   /** Called once every source has been rendered, when the indexes are complete. */
   finish(): Extraction {
     const read = [...this.deferred.map(({ reader, object }) => this.read(object, reader)), ...this.results];
-    const results = read.map((result) => applyOpenShiftRules(result, this.context));
+    const results = read.map((result) => AMENDERS.reduce((sum, amend) => amend(sum, this.context), result));
     const searched = { optional: this.probable };
     const found = mergeExtractions([...applyLeavesOutOthers([...results, searched]), ...this.atImagePaths]);
     const complete = <T extends Need>(needs: readonly T[]) =>
@@ -96,9 +108,12 @@ export class RenderingReader {
 
   /** What the reader finds. Whatever else looks like an image in the object is kept aside. */
   private read(object: Manifest, reader: Reader | undefined): ReadResult {
-    const result = reader ? reader.read(object, this.context) : readUnknownKind(object);
+    const found = reader ? reader.read(object, this.context) : readUnknownKind(object);
+    const result = Object.assign(found, { labels: getPath(object.body, 'metadata', 'labels') });
     // A reader that speaks for the whole rendering has read what its object holds.
-    if (!result.leavesOutOthers) this.probable.push(...searchForImages(object, imagesIn(result)));
+    if (!result.leavesOutOthers && !reader?.hasLookalikes) {
+      this.probable.push(...searchForImages(object, imagesIn(result), OWN_REFERENCES));
+    }
     if (this.context.options.imagePaths.length === 0) return result;
     const atPaths = readImagePaths(object, this.context.options.imagePaths);
     if (atPaths.needs.length === 0) return result;

@@ -8,8 +8,10 @@ import { triggerReader } from './openshift/triggers.ts';
 import { cloudNativePgReaders } from './operators/cloudnative-pg.ts';
 import { elasticReaders } from './operators/elastic.ts';
 import { flinkReader } from './operators/flink.ts';
-import { installerReader, istioGatewayReader, olmReader } from './operators/installers.ts';
+import { installerReader, olmReader } from './operators/installers.ts';
+import { istioReaders } from './operators/istio.ts';
 import { kruiseReaders } from './operators/kruise.ts';
+import { kueueReader } from './operators/kueue.ts';
 import { nimReaders } from './operators/nim.ts';
 import { nvidiaReaders } from './operators/nvidia.ts';
 import { jobSetReader, knativeReaders, kubeflowReaders, leaderWorkerSetReader } from './operators/pod-templates.ts';
@@ -34,13 +36,14 @@ export const READERS_BY_PROJECT: Readonly<Record<string, readonly Reader[]>> = {
   'Elastic (ECK)': elasticReaders,
   Flink: [flinkReader],
   "Flux's, Istio's and Knative's installers": [installerReader],
-  "Istio's gateways": [istioGatewayReader],
+  Istio: istioReaders,
   JobSet: [jobSetReader],
   JupyterHub: [hubReader, chartPullerReader],
   Knative: knativeReaders,
   KServe: [...inferenceServiceReaders, ...llmServiceReaders],
   Kubeflow: [...kubeflowReaders, ...trainJobReaders, ...workspaceReaders],
   KubeRay: rayReaders,
+  Kueue: [kueueReader],
   LeaderWorkerSet: [leaderWorkerSetReader],
   'NVIDIA GPU operator': nvidiaReaders,
   'NVIDIA NIM operator': nimReaders,

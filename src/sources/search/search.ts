@@ -47,6 +47,7 @@ class Search {
   constructor(
     private readonly object: Manifest,
     private readonly known: ReadonlySet<string>,
+    private readonly referenceKinds: ReadonlySet<unknown>,
   ) {}
 
   /** `list` is the one that holds the value, if any does. */
@@ -75,15 +76,14 @@ class Search {
     const isImageMap = fields.image ?? fields.imageName ?? fields.registry ?? fields.pullPolicy;
     const hasParts = assembled !== undefined && isProbableImage(assembled, isImageMap ? 'image' : key);
     if (hasParts) this.add(assembled, key, true);
-    // In OpenShift, `ruby:3.3` may name a tag of an image stream, and nothing on Docker Hub.
-    const isStreamReference = fields.kind === 'ImageStreamTag' || fields.kind === 'ImageStreamImage';
+    const isReference = this.referenceKinds.has(fields.kind);
     for (const name of Object.keys(fields)) {
       if (isSkippedField(name) || (hasParts && /^(?:image|imageName|repository)$/.test(name))) continue;
       const value = fields[name];
       // A variable or a parameter is called by its name.
       const isVariable = name === 'value' || name === 'default';
       const label = isVariable ? (asString(fields.name) ?? key) : name;
-      if (isStreamReference && (name === 'name' || name === 'metadata')) continue;
+      if (isReference && (name === 'name' || name === 'metadata')) continue;
       if (typeof value !== 'string') {
         this.visit(value, label);
         continue;
@@ -155,10 +155,14 @@ function repositoryOf(image: string): string {
   return normaliseReference(image).replace(/(?::[^:/@]*)?(?:@.*)?$/, '');
 }
 
-/** `known` are the images that the object's reader has found. */
-export function searchForImages(object: Manifest, known: ReadonlySet<string>): OptionalNeed[] {
+/** `known` are the images that the object's reader has found. A reference to one of `referenceKinds` names no image. */
+export function searchForImages(
+  object: Manifest,
+  known: ReadonlySet<string>,
+  referenceKinds: ReadonlySet<string> = new Set(),
+): OptionalNeed[] {
   if (!isWorthSearching(object, known)) return [];
-  const search = new Search(object, known);
+  const search = new Search(object, known, referenceKinds);
   search.visit(object.body, '');
   return [...search.found.values()];
 }

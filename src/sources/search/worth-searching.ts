@@ -8,13 +8,6 @@ const DESCRIBES_PODS =
 /** The settings of tools that run on a developer's machine. They look like objects, and no cluster is given them. */
 const LOCAL_TOOLS = new Set(['kind.x-k8s.io', 'k3d.io', 'ctlptl.dev', 'skaffold']);
 
-/** Kubeflow's workspaces name their options like images, and Istio's proxies fetch their plug-ins for themselves. */
-const LOOKALIKE_KINDS = new Set([
-  'Workspace.kubeflow.org',
-  'WorkspaceKind.kubeflow.org',
-  'WasmPlugin.extensions.istio.io',
-]);
-
 /** Every probable image comes with one of these. The first captures the value of a plain `image` field. */
 const SIGN_OF_AN_IMAGE =
   /image"?: *["']?([^\s"',}]+)|image(?!Pull)|img|repo|@sha|\/[\w.-]+:\w|[a-z]:(?:latest|\d+\.\d)/gi;
@@ -35,6 +28,5 @@ function mayHoldMore({ source }: Manifest, known: ReadonlySet<string>): boolean 
 }
 
 export function isWorthSearching(object: Manifest, known: ReadonlySet<string>): boolean {
-  if (!mayHoldMore(object, known) || describesPods(object)) return false;
-  return !object.kind.endsWith('Secret') && !LOOKALIKE_KINDS.has(`${object.kind}.${object.group}`);
+  return mayHoldMore(object, known) && !describesPods(object) && !object.kind.endsWith('Secret');
 }

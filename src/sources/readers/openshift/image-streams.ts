@@ -123,8 +123,7 @@ function withoutOpenParameters(result: ReadResult, { rendering }: ObjectContext)
   });
 }
 
-/** What OpenShift does to the pods of any kind of object. */
-export function applyOpenShiftRules(result: ReadResult, context: ObjectContext): ReadResult {
+function amend(result: ReadResult, context: ObjectContext): ReadResult {
   return withoutOpenParameters(withoutBuildOutputs(applyLocalLookups(result, context), context), context);
 }
 
@@ -147,6 +146,7 @@ function readBuild(build: Manifest): ReadResult {
 }
 
 export const imageStreamReaders: readonly Reader[] = [
-  { kinds: STREAMS, read: readStream },
+  // `ruby:3.3` may name a tag of an image stream, and nothing on Docker Hub.
+  { kinds: STREAMS, read: readStream, amend, referenceKinds: ['ImageStreamTag', 'ImageStreamImage'] },
   { kinds: BUILDS, read: readBuild },
 ];

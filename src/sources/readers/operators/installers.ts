@@ -1,6 +1,4 @@
 // Warns of the resources that install a whole product, whose images only their operator knows.
-import type { Manifest } from '../../extraction.ts';
-import { mapsAt, valueAt } from '../pod-specs.ts';
 import type { Reader } from '../reader.ts';
 import { kindsOf } from '../references.ts';
 import { unknownImage } from '../results.ts';
@@ -23,17 +21,4 @@ export const olmReader: Reader = {
   ],
   read: (object) =>
     unknownImage(object, 'installs an operator whose images only its catalogue knows', 'give them in images'),
-};
-
-/** With a host name or several addresses, a Gateway uses pods that are deployed by hand. */
-function isDeployedByIstio({ body }: Manifest): boolean {
-  const isManual = mapsAt(body, 'spec.addresses.*').some(
-    ({ type = 'IPAddress' }, index) => index > 0 || type !== 'IPAddress',
-  );
-  return /^istio(?:-waypoint|-east-west)?$/.test(String(valueAt(body, 'spec.gatewayClassName'))) && !isManual;
-}
-
-export const istioGatewayReader: Reader = {
-  kinds: [{ group: 'gateway.networking.k8s.io', kind: 'Gateway', where: isDeployedByIstio }],
-  read: (object) => unknownImage(object, 'runs a proxy, whose image Istio picks'),
 };

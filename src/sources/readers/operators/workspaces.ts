@@ -45,7 +45,8 @@ function readKind(kind: Manifest): ReadResult {
   return { optional };
 }
 
+/** Their options are named like images. */
 export const workspaceReaders: readonly Reader[] = [
-  { kinds: kindsOf(GROUP, 'Workspace'), lookups: [WORKSPACE_KIND], read: readWorkspace },
-  { kinds: [WORKSPACE_KIND], read: readKind },
+  { kinds: kindsOf(GROUP, 'Workspace'), lookups: [WORKSPACE_KIND], read: readWorkspace, hasLookalikes: true },
+  { kinds: [WORKSPACE_KIND], read: readKind, hasLookalikes: true },
 ];

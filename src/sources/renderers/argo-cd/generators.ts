@@ -3,9 +3,9 @@
 import { giveWay } from '../../../io/cancellation.ts';
 import { LIMITS } from '../../../limits.ts';
 import { parseYaml } from '../../../yaml/documents.ts';
-import { asList, asMap, asString, type Fields, getPath, isMap } from '../../../yaml/fields.ts';
+import { asList, asMap, asString, type Fields, getPath, isMap, mergeMaps } from '../../../yaml/fields.ts';
 import { CannotRender, whileParsing } from '../../cannot-render.ts';
-import { flatten, overridden, type Row, rowSelector } from './rows.ts';
+import { flatten, type Row, rowSelector } from './rows.ts';
 import type { Templates } from './templates.ts';
 
 export interface GeneratorContext {
@@ -52,7 +52,7 @@ const mergeRows: Generate = async ({ generators, mergeKeys }, context) => {
     );
   };
   const [base = [], ...overrides] = await Promise.all(asList(generators).map(rowsByKey));
-  return [...base].map(([key, row]) => overrides.reduce((sum, rows) => overridden(sum, rows.get(key) ?? {}), row));
+  return [...base].map(([key, row]) => overrides.reduce((sum, rows) => mergeMaps(sum, rows.get(key) ?? {}), row));
 };
 
 const clustersRows: Generate = async (settings, { clusterRows, templates }) => {
@@ -108,13 +108,13 @@ export async function generateRows(
     checkRowCount(pairs.length + kept.length);
     pairs.push(...kept.map((row) => ({ row, outer: outers?.[index] ?? {} })));
   }
-  const joined = pairs.map(({ row, outer }) => overridden(row, outer));
+  const joined = pairs.map(({ row, outer }) => mergeMaps(row, outer));
   if (!hasValues) return joined;
   // `values` may use the generator's own parameters, and its selector may use `values`.
   const filled = await templates.fill(values, joined);
   return pairs.flatMap(({ row, outer }, index) => {
     const own = { values: filled[index] };
     const whole = { ...row, ...(templates.isGo ? own : flatten(own)) };
-    return isSelected(whole) ? [overridden(whole, outer)] : [];
+    return isSelected(whole) ? [mergeMaps(whole, outer)] : [];
   });
 }

@@ -28,15 +28,6 @@ export function flatten(row: Row): Record<string, string> {
   return Object.fromEntries(Object.entries(row).flatMap(([name, value]) => pairs(name, value)));
 }
 
-/** Maps merge key by key. Anything else replaces, and a null stays for a template to see. */
-export function overridden(base: Row, changes: Row): Row {
-  const merged = Object.entries(changes).map(([key, value]) => {
-    const old = base[key];
-    return [key, isMap(old) && isMap(value) ? overridden(old, value) : value];
-  });
-  return { ...base, ...Object.fromEntries(merged) };
-}
-
 export function rowSelector(selector: unknown): (row: Row) => boolean {
   return (row) => !isMap(selector) || whileParsing(() => meetsSelector(selector, flatten(row)));
 }

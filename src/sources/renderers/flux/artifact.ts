@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { quote } from '../../../format.ts';
 import { globMatches, matchesPath, matchesText } from '../../../globs.ts';
-import { asList, asMap, type Fields, getPath } from '../../../yaml/fields.ts';
+import { asList, asMap, type Fields, getPath, mergeMaps } from '../../../yaml/fields.ts';
 import { CannotRender } from '../../cannot-render.ts';
 import { entriesInside, filesInside, findInside, isFolder, isInside } from '../../confine.ts';
 import type { ObjectReference } from '../../kinds.ts';
@@ -11,7 +11,6 @@ import { readYamlMap } from '../../kustomize/file.ts';
 import { nearest } from '../../nearest.ts';
 import { titleOf } from '../../objects.ts';
 import type { FoundObject, ObjectContext } from '../../rendering.ts';
-import { mergeValues } from './merge-values.ts';
 import { ARTIFACT_GENERATOR, sourceReference } from './references.ts';
 
 const GLOB = /[*?[]/;
@@ -68,7 +67,7 @@ function copy(operation: Fields, root: string, pattern: string, artifact: string
       if (!isInside(artifact, target)) return [];
       if (isExcluded([relative(root, file), relative(selected, file), basename(file)], operation.exclude)) return [];
       const isMerged = operation.strategy === 'Merge' && existsSync(target);
-      const merged = isMerged && JSON.stringify(mergeValues(readYamlMap(target), readYamlMap(file)));
+      const merged = isMerged && JSON.stringify(mergeMaps(readYamlMap(target), readYamlMap(file)));
       mkdirSync(dirname(target), { recursive: true });
       writeFileSync(target, merged || readFileSync(file));
       return [file];

@@ -5,11 +5,12 @@ import type { Release } from '../../../helm/template-request.ts';
 import { asList, asMap, asString, type Fields, getPath } from '../../../yaml/fields.ts';
 import { templateSourceChart } from '../../charts/render.ts';
 import { kustomizeText } from '../../kustomize/build.ts';
-import { titleOf } from '../../objects.ts';
+import { titleOf, tryParseObjects } from '../../objects.ts';
 import type { FoundObject, ObjectContext } from '../../rendering.ts';
 import { chartOutput } from '../chart.ts';
 import type { Renderer } from '../renderer.ts';
 import { patchesOf } from './generate.ts';
+import { isFluxBefore } from './instance.ts';
 import { dataReference, FLUX_LOOKUPS, fluxIdentity } from './references.ts';
 import { chartOf, chartTemplateOf } from './release-chart.ts';
 import { helmArgumentsFor, valuesFrom, valuesOf } from './release-values.ts';
@@ -17,7 +18,10 @@ import { isForAnotherCluster, warnOfState } from './source.ts';
 import { withUnknownsShaped } from './unknown-values.ts';
 import { withPlacementsChecked } from './unset-placement.ts';
 
-const HOOK = /^\s+["']?helm\.sh\/hook["']?:/m;
+function isHook(document: string): boolean {
+  const [object] = tryParseObjects(document) ?? [];
+  return getPath(object?.body, 'metadata', 'annotations', 'helm.sh/hook') !== undefined;
+}
 
 function releaseOf(object: FoundObject, spec: Fields, { options }: ObjectContext): Release {
   const target = asString(spec.targetNamespace);
@@ -32,11 +36,18 @@ function releaseOf(object: FoundObject, spec: Fields, { options }: ObjectContext
   };
 }
 
-async function postRender(ctx: RunContext, context: ObjectContext, spec: Fields, rendered: string): Promise<string> {
+async function postRender(
+  ctx: RunContext,
+  context: ObjectContext,
+  release: FoundObject,
+  rendered: string,
+): Promise<string> {
+  const spec = asMap(release.body.spec);
   const steps = asList(spec.postRenderers).map((step) => asMap(getPath(step, 'kustomize')));
   if (steps.length === 0) return rendered;
   const documents = rendered.split(/^(?=---$)/m);
-  const isSpared = (document: string) => spec.postRenderStrategy === 'nohooks' && HOOK.test(document);
+  const strategy = spec.postRenderStrategy ?? (isFluxBefore('1.9', release, context) ? 'nohooks' : 'combined');
+  const isSpared = (document: string) => strategy === 'nohooks' && isHook(document);
   let text = documents.filter((document) => !isSpared(document)).join('');
   for (const step of steps) text = await kustomizeText(ctx, context, text, { ...patchesOf(step), images: step.images });
   return text + documents.filter(isSpared).join('');
@@ -65,8 +76,8 @@ export const fluxHelmReleaseRenderer: Renderer = {
         flags: [...flags, ...switches.map((one) => ({ name: one, value: undefined }))],
       });
     });
-    const text = await postRender(ctx, context, spec, result.text);
-    const upgradeText = result.upgradeText && (await postRender(ctx, context, spec, result.upgradeText));
+    const text = await postRender(ctx, context, object, result.text);
+    const upgradeText = result.upgradeText && (await postRender(ctx, context, object, result.upgradeText));
     const output = chartOutput(request, { ...result, text, upgradeText });
     return [{ ...output, objects: withPlacementsChecked(output.objects) }];
   },

@@ -17,13 +17,14 @@ const CONTROLLER: KindSelector = {
   where: ({ name }) => name === 'kustomize-controller',
 };
 
-/** Undefined if the sources do not say which it is. */
-export function hasControllerBefore194(owner: FoundObject, { allSources }: ObjectContext): boolean | undefined {
+/** Goes by kustomize-controller's version, whose 1.N comes with Flux 2.N. Undefined if the sources install no Flux. */
+export function isFluxBefore(version: string, owner: FoundObject, { allSources }: ObjectContext): boolean | undefined {
   const spec = nearest(allSources.list(CONTROLLER, INSTANCE), owner)?.body.spec;
   if (!spec) return undefined;
   const images = JSON.stringify(getPath(spec, 'template', 'spec', 'containers') ?? '');
-  const flux = String(getPath(spec, 'distribution', 'version'));
-  return /kustomize-controller:v?(?:0\.|1\.[0-8]\.|1\.9\.[0-3]\b)/.test(images) || /^v?2\.[0-8](?:\.|$)/.test(flux);
+  const [, minor] = /^v?2\.(\d+)/.exec(String(getPath(spec, 'distribution', 'version'))) ?? [];
+  const installed = minor ? `1.${minor}.99` : /kustomize-controller:v?([\d.]+)/.exec(images)?.[1];
+  return installed !== undefined && installed.localeCompare(version, 'en', { numeric: true }) < 0;
 }
 
 export const fluxInstanceRenderer: Renderer = {

@@ -12,7 +12,7 @@ import { checkSubmodules } from '../../submodules.ts';
 import { builtObjects } from '../chart.ts';
 import type { Renderer } from '../renderer.ts';
 import { applySettings, listResources } from './generate.ts';
-import { hasControllerBefore194 } from './instance.ts';
+import { isFluxBefore } from './instance.ts';
 import {
   dataReference,
   FLUX_KUSTOMIZATION,
@@ -88,7 +88,7 @@ export const fluxKustomizationRenderer: Renderer = {
     const sourceSpec = asMap(lookUp(source, object, context)?.body.spec);
     const listed = isListed ? { resources: await resourcesIn(context, sourceSpec, root, folder) } : undefined;
     const settings = withoutMissingComponents(spec, root, folder);
-    const isOld = hasControllerBefore194(object, context);
+    const isOld = isFluxBefore('1.9.4', object, context);
     const edit = (own: Fields) => {
       const as = (old: boolean) => applySettings(listed ?? own, settings, old);
       if (isOld === undefined && JSON.stringify(as(true)) !== JSON.stringify(as(false))) {

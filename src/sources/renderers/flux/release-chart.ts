@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunContext } from '../../../context.ts';
-import { asList, asMap, type Fields, getPath } from '../../../yaml/fields.ts';
+import { asList, asMap, type Fields, getPath, mergeMaps } from '../../../yaml/fields.ts';
 import { CannotRender } from '../../cannot-render.ts';
 import { fetchChart, type RemoteChart } from '../../charts/fetch.ts';
 import { copyChart, localChart } from '../../charts/local.ts';
@@ -10,7 +10,6 @@ import { findInside, isFolder, isInside, pathInside } from '../../confine.ts';
 import type { ObjectReference } from '../../kinds.ts';
 import { readYamlMap } from '../../kustomize/file.ts';
 import type { FoundObject, ObjectContext } from '../../rendering.ts';
-import { mergeValues } from './merge-values.ts';
 import { lookUp, referenceTitle, sourceReference } from './references.ts';
 import { fromTop, isGivenAsSource, pathInSource, sourceRoot } from './source.ts';
 
@@ -61,7 +60,7 @@ function withValuesFiles(spec: Fields, chart: string, top: string, { workspace, 
   for (const path of paths) reach(path);
   if (paths.length === 0) return chart;
   const copy = copyChart(isInside(top, chart) ? top : chart, chart, workspace.newFolder());
-  writeFileSync(join(copy, 'values.yaml'), JSON.stringify(paths.map(readYamlMap).reduce(mergeValues)));
+  writeFileSync(join(copy, 'values.yaml'), JSON.stringify(paths.map(readYamlMap).reduce(mergeMaps)));
   return copy;
 }
 

@@ -4,12 +4,11 @@ import { quote } from '../../../format.ts';
 import type { HelmFlag } from '../../../helm/flags.ts';
 import { PLAIN_WORD, SECRET_PATH } from '../../../helm/redact.ts';
 import { parseValues } from '../../../yaml/booleans.ts';
-import { asList, asMap, asString, type Fields, getPath, isMap } from '../../../yaml/fields.ts';
+import { asList, asMap, asString, type Fields, getPath, isMap, mergeMaps } from '../../../yaml/fields.ts';
 import { toYaml } from '../../../yaml/to-yaml.ts';
 import { CannotRender } from '../../cannot-render.ts';
 import { dataOf, describeObject, titleOf } from '../../objects.ts';
 import type { FoundObject, ObjectContext } from '../../rendering.ts';
-import { mergeValues } from './merge-values.ts';
 import { dataReference, lookUp, referenceTitle } from './references.ts';
 import { BadTargetPath, SetInteger, setTargetPath } from './target-path.ts';
 
@@ -90,11 +89,11 @@ export function valuesOf({ log }: RunContext, release: FoundObject, context: Obj
     const given = path ? text : parseValues(text?.replace(/^sops:\n(?:[ \t].*\n?)*/m, '') ?? '', origin);
     if (reference.kind === 'Secret') maskValues(log, given, path ?? '');
     if (!path) {
-      values = mergeValues(values, asMap(given));
+      values = mergeMaps(values, asMap(given));
       continue;
     }
     // The merge shares each map that only the inline values have. A path into one so changes them too, and wins.
-    values = mergeValues(values, inline);
+    values = mergeMaps(values, inline);
     try {
       // With a stand-in, a chart that requires the value can be rendered, and an image that holds it is refused.
       setTargetPath(values, path, text ?? `\${${reference.name}.${keyOf(entry)}}`, entry.literal === true);
@@ -106,7 +105,7 @@ export function valuesOf({ log }: RunContext, release: FoundObject, context: Obj
       );
     }
   }
-  return { name: origins.join(' or '), values: mergeValues(values, inline) };
+  return { name: origins.join(' or '), values: mergeMaps(values, inline) };
 }
 
 /** A values file, and flags for the integers that a file cannot give. */
