@@ -198,7 +198,16 @@ fluxTest.for([
   ['a repository on this machine', (_, outside) => ({ resources: [`file://${outside}`] }), /does not exist/],
   [
     'a field that only Kustomize knows as a path',
-    (_, outside) => ({ Patches: [{ Path: join(outside, 'web.yaml') }] }),
+    (_, outside) => ({
+      transformers: [
+        yaml({
+          apiVersion: 'builtin',
+          kind: 'PatchTransformer',
+          metadata: { name: 'a' },
+          Path: join(outside, 'web.yaml'),
+        }),
+      ],
+    }),
     /security/,
   ],
 ])('%s cannot lead out of the repository', async ([, fields, reason = /leads outside/]) => {

@@ -271,7 +271,7 @@ describe('what cannot be rendered', () => {
     ],
   };
 
-  helmTest('is named in one message', async () => {
+  helmTest('is named all at once, each in a line of its own', async () => {
     const run = await planRepository(files);
 
     expectRefused(
@@ -281,8 +281,9 @@ describe('what cannot be rendered', () => {
       /helmfile.yaml there needs a plugin/,
       /source to https:\/\/git.example.com\/other=DIR/,
     );
-    expect(run.problems).toHaveLength(1);
-    for (const { metadata } of files['root.yaml'].slice(1)) expect(run.problems[0].message).toContain(metadata.name);
+    expect(run.problems.map(({ message }) => message.split(' ')[0])).toEqual(
+      files['root.yaml'].slice(1).map(({ metadata }) => `Application/${metadata.name}`),
+    );
     expect(run.output).not.toContain('hunter2');
   });
 

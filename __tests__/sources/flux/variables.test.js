@@ -47,10 +47,12 @@ fluxTest.for(['warn', 'fail'])(
         kustomization('patch', './apps', { patches: [{ patch: yaml(deployment('${PATCH}', 'a')) }] }),
         deployment('web-${NAME,,}', 'web:${IMAGE}', { nodeSelector: { pool: '${POOL}', '${POOL}': 'a' } }),
       ],
-      { 'on-unread': onUnread },
+      // A repository that does not answer ends the run before the other objects are named.
+      { 'on-unread': onUnread, 'ignore-kinds': onUnread === 'fail' ? 'HelmRelease/fetch' : [] },
     );
 
-    for (const words of [/could not render/, /could not fetch/, /does not exist/, /Kustomize failed/]) {
+    if (onUnread === 'warn') expect(run.output).toMatch(/could not fetch/);
+    for (const words of [/could not render/, /does not exist/, /Kustomize failed/]) {
       expect(run.output).toMatch(words);
     }
     expect(run.groups.length > 0).toBe(onUnread === 'warn');

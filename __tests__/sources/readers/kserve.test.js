@@ -84,7 +84,7 @@ test('a service whose runtime is not in the sources gets a warning, and include 
   const run = await planOf([service(model({}, 'onnx')), runtime('spare')], { include: 'spare:*' });
 
   expect(run.on()).toEqual(['spare:1']);
-  expectWarnings(run, /InferenceService\/it .*onnx/);
+  expectWarnings(run, /InferenceService\/it .*onnx/, /include leaves out .*filler/);
 });
 
 test('an LLM service is merged from its preset, its bases and its own spec', async () => {

@@ -5,6 +5,7 @@ import { asString, type Fields } from '../../../yaml/fields.ts';
 import { CannotRender } from '../../cannot-render.ts';
 import { withoutCredentials } from '../../checkout.ts';
 import type { Manifest } from '../../extraction.ts';
+import { selects } from '../../kinds.ts';
 import { titleOf } from '../../objects.ts';
 import type { ObjectContext } from '../../rendering.ts';
 import type { Renderer, RenderOutput } from '../renderer.ts';
@@ -24,6 +25,7 @@ import {
 import { syncedObjects } from './sync.ts';
 
 const MAX_NAMED = 50;
+const LOOKUPS = [APPLICATION, CLUSTER_SECRET, ...CONTROL_PLANE];
 
 /** Its folder is not read alone either, unless that is the whole repository. */
 function passOver(context: ObjectContext, { root, folder }: Source): void {
@@ -98,11 +100,11 @@ function otherClustersWarning(titles: readonly string[]): string {
   );
 }
 
-/** Keeps only the Applications in it. One that holds no image besides them loses nothing, and is not named. */
+/** Keeps only Argo CD's own objects in it. One that holds no image besides them loses nothing, and is not named. */
 async function renderForOtherCluster(ctx: RunContext, context: ObjectContext, application: Manifest, cluster: string) {
   const holdsImage = (object: Manifest) => !isApplication(object) && JSON.stringify(object.body).includes('"image":');
   const found = await searchObjects(ctx, context, application, cluster);
-  const objects = found.filter(isApplication);
+  const objects = found.filter((object) => isApplication(object) || LOOKUPS.some((one) => selects(one, object)));
   if (objects.length === 0 || found.some(holdsImage)) {
     context.warnOfAll(otherClustersWarning, `${titleOf(application)} (${withoutCredentials(cluster)})`);
   }
@@ -111,7 +113,7 @@ async function renderForOtherCluster(ctx: RunContext, context: ObjectContext, ap
 
 export const applicationRenderer: Renderer = {
   kinds: [APPLICATION],
-  lookups: [APPLICATION, CLUSTER_SECRET, ...CONTROL_PLANE],
+  lookups: LOOKUPS,
   readsFolders: true,
   identity: identityOf,
   async render(ctx, application, context) {
