@@ -122,7 +122,7 @@ Each option has one name, written in three ways:
 | \`kube-prepull\` | \`--chart-version 4.4.0\` | repeat the flag | \`--create-namespace\`, \`--no-fail-on-error\` |
 | [\`kube-prepull-helm\`](workflow.md#the-helm-stand-in) | \`${variableFor('min-ready')}=70%\` | one item a line | \`true\` or \`false\` |
 
-- An empty value is unset. A bad value or misspelt name is refused, with the nearest valid one.
+- An empty value is unset, except for the action's \`kubeconfig\`. A bad value or misspelt name is refused, with the nearest valid one.
 - Lists ignore blank lines and lines that start with \`#\`. \`images\`, \`destination\`, \`ignore-kinds\`, \`tolerations\`,
   \`image-pull-secrets\` and \`insecure-registries\` also split on commas and spaces, and take a JSON array.
 - A DURATION is \`90s\`, \`10m\`, \`1h30m\` or plain seconds. A SHARE is a count, a percentage or \`all\`.
