@@ -55,7 +55,7 @@ test('nothing is held under a quota that counts finished pods', async ({ scene }
 });
 
 test.for([
-  ['a disk is over 80% full', ['--disk', '128m', '--evict-below', '1Mi'], 48],
+  ['a disk is over 80% full', ['--disk', '128m', '--evict-below', '1Mi'], 56],
   ['a kubelet has imageMaximumGCAge', ['--kubelet', 'imageMaximumGCAge: 1h'], 0],
 ])('by default images are held if %s', async ([reason, nodeOptions, mb], { scene }) => {
   const node = await scene.addNode(...nodeOptions);
