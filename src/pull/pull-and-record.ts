@@ -11,7 +11,7 @@ import type { PullOutcome } from '../status/wait.ts';
 import type { PlannedTarget } from '../target/plan-target.ts';
 import { reportOutcome } from './outcome.ts';
 import { pullImages } from './pull-images.ts';
-import { recordPull, storeRecord, voidRecord } from './record-pull.ts';
+import { forgetPulls, recordPull, storeRecord } from './record-pull.ts';
 
 /** With `gate: nodes`, the outcome when every node lists all of its images. */
 function alreadyWarm({ plan }: PlannedTarget, { listing }: GateResult): PullOutcome {
@@ -33,7 +33,7 @@ async function pullEverywhere(
 ): Promise<PullOutcome> {
   const record = lookup?.record;
   const knownImages = [...(record?.images ?? []), ...(record?.admitted ?? [])];
-  const onHarm = record && (() => voidRecord(run, cluster, target, record));
+  const onHarm = () => forgetPulls(run, cluster, target);
   return pullAsWorkloads(run, cluster, { ...target, ...identityOptionsOf(run.settings) }, (plan) =>
     pullImages(run, cluster, { ...target, plan }, { knownImages, listing, record, onHarm }),
   );

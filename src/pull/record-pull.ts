@@ -3,13 +3,12 @@
 import type { Cluster } from '../cluster/cluster.ts';
 import { ApiError } from '../cluster/errors.ts';
 import { unique } from '../collections.ts';
-import type { RunContext } from '../context.ts';
 import { messageOf } from '../errors.ts';
 import { groupFingerprint, warmNodeFingerprint } from '../gate/retry.ts';
 import { repositoryName } from '../plan/reference.ts';
 import type { RecordLocation } from '../record/location.ts';
 import { isNew, layerEntry, type PullRecord, recordedLayers, withinBounds } from '../record/record.ts';
-import { writeRecord } from '../record/write.ts';
+import { voidRecords, writeRecord } from '../record/write.ts';
 import { layerKey } from '../registry/layers.ts';
 import { withGrace } from '../run/clean-up.ts';
 import type { Run } from '../run/run.ts';
@@ -76,20 +75,17 @@ function largeLayers({ plan, resolver }: PlannedTarget, last: PullRecord | undef
     .map(({ entry }) => entry);
 }
 
-/** A kubelet that is short of space deletes unused images, so neither the gate nor a hub's hook may skip on the record. */
-export async function voidRecord(run: Run, cluster: Cluster, target: PlannedTarget, last: PullRecord): Promise<void> {
-  const { format, checksum, hubNamespaces } = last;
-  const record = { format, checksum, complete: false, chartChecksum: null, images: [], hubNamespaces };
-  const write = (ctx: RunContext, location: RecordLocation) =>
-    writeRecord(ctx, cluster, { ...location, chartKey: location.hook && 'void' }, record);
+/** A kubelet that is short of space deletes unused images, whoever pulled them. */
+export async function forgetPulls(run: Run, cluster: Cluster, { location, otherHubs }: PlannedTarget): Promise<void> {
   try {
     await withGrace(run, run.settings['api-wait'], async (ctx) => {
-      await Promise.all([target.location, ...target.otherHubs].map((location) => write(ctx, location)));
+      const voided = await Promise.all([location, ...otherHubs].map((one) => voidRecords(ctx, cluster, one)));
+      if (voided.includes(true))
+        run.log.info('The next run will not skip, as a kubelet may have deleted images to make room');
     });
-    run.log.info('The next run will not skip, as a kubelet may have deleted images to make room');
   } catch (error) {
     run.log.warn(
-      `a kubelet may have deleted images, and the record still stands (${messageOf(error)}); run once with gate off`,
+      `a kubelet may have deleted images, and a record may still stand (${messageOf(error)}); run once with gate off`,
     );
   }
 }

@@ -9,7 +9,7 @@ import { CHART_KEY } from '../plan/checksum.ts';
 import { asMap, deepMerge, type Fields, isMap } from '../yaml/fields.ts';
 import type { RecordLocation } from './location.ts';
 import { NAME_KEY, RELEASE_NAME_ANNOTATION, RELEASE_NAMESPACE_ANNOTATION, readConfigMap } from './read.ts';
-import { type PullRecord, recordAnnotation } from './record.ts';
+import { type PullRecord, parseRecord, recordAnnotation } from './record.ts';
 
 const HELM = 'helm';
 const MAX_ATTEMPTS = 8;
@@ -123,4 +123,23 @@ export async function writeRecord(
       if (attempt === MAX_ATTEMPTS || !hasStatus(error, 404, 409)) throw explainRefusal(error, location);
     }
   }
+}
+
+/** Leaves nothing in a ConfigMap for any id's gate, or a hub's hook, to skip on. Returns whether there was anything. */
+export async function voidRecords(
+  ctx: RunContext,
+  cluster: Cluster,
+  { namespace, configMap }: RecordLocation,
+): Promise<boolean> {
+  const current = await cluster.get(ctx, 'configmaps', namespace, configMap);
+  const hasKey = current?.data?.[CHART_KEY] !== undefined;
+  if (hasKey) await setChartKey(ctx, cluster, namespace, current, 'void');
+  const voided = Object.entries(current?.metadata?.annotations ?? {}).flatMap(([key, text]) => {
+    const { format, checksum, hubNamespaces } = (key.startsWith(recordAnnotation('')) && parseRecord(text)) || {};
+    const record = { format, checksum, complete: false, chartChecksum: null, images: [], hubNamespaces };
+    return format ? [[key, JSON.stringify(record)]] : [];
+  });
+  const patch = { metadata: { annotations: Object.fromEntries(voided) } };
+  if (voided.length > 0) await cluster.patch(ctx, 'configmaps', namespace, configMap, patch);
+  return hasKey || voided.length > 0;
 }

@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import {
   addQuota,
   cluster,
+  createHub,
   deployment,
   EXTRA_TAINT,
   eventually,
@@ -175,8 +176,19 @@ test('a pull of unknown size that causes disk pressure fails, and leaves no reco
   await expectPulled(scene, first, small);
   expect(first.report.warnings).toEqual([]);
 
-  const failed = await scene.cli(large.options);
+  const failed = await scene.cli({ ...large.options, id: 'another' });
 
   expect(failed.report.problems).toMatchObject([{ cause: 'disk-full', nodes: [node.name] }]);
   expect((await scene.cli({ ...small.options, mode: 'plan' })).report.reason).toMatch(/would pull/i);
+});
+
+test("after harm, a hub's own hook is not skipped either", async ({ scene }) => {
+  const node = await scene.addNode(...SMALL);
+  const hub = await createHub(scene);
+  await expectPulled(scene, await scene.cli(hub.options), hub);
+  const large = await scene.work({ mb: 40, nodes: [node.name] });
+
+  await scene.cli({ ...large.options, configmap: hub.record.configmap });
+
+  expect(await hub.deploy()).toEqual({ ranHook: true });
 });
