@@ -35,6 +35,13 @@ test("a selector that admission replaces is replaced, and the options' is kept",
   expect(describePlacement(own[0].placement)).toBe('nodes with pool=b, zone=z');
 });
 
+test('a GPU and a toleration that the template has, and that placement: hook left out, stay out', () => {
+  const containers = [{ name: 'main', image: 'app:1', resources: { limits: { 'nvidia.com/gpu': 1 } } }];
+  const spec = { containers, tolerations: [{ key: 'dedicated', operator: 'Exists' }] };
+
+  expect(admitted({}, spec, spec)).toMatchObject({ own: [{ placement: ANYWHERE }], change: undefined });
+});
+
 test("a pull secret and a runtime class that admission gives are the need's", () => {
   const { own, change } = admitted({}, {}, { imagePullSecrets: [{ name: 'mirror' }], runtimeClassName: 'kata' });
 

@@ -97,7 +97,7 @@ test('templates that the cluster will not try are pulled as written, with one li
   const manifests = manifestsOf(
     scene,
     ...firstInstall,
-    app('new', { spec: { serviceAccountName: 'new' } }),
+    app('new', { spec: { restartPolicy: 'Sometimes' } }),
     app('old'),
   );
 
@@ -105,9 +105,31 @@ test('templates that the cluster will not try are pulled as written, with one li
 
   expect(run.report).toMatchObject({ result: 'pulled', warnings: [], admission: { changes: [] } });
   expect(run.report.admission.unasked).toHaveLength(101);
-  expect(run.output.match(/^.*dry run.*$/gm)).toEqual([expect.stringMatching(/does not exist yet.*service ?account/)]);
+  expect(run.output.match(/^.*dry run.*$/gm)).toEqual([expect.stringMatching(/does not exist yet.*Sometimes/)]);
   const tries = (await scene.requests()).filter(({ verb, resource }) => verb === 'create' && resource === 'pods');
   expect(tries.length).toBeLessThan(20);
+});
+
+test('a sidecar is seen though the account and the class are still to come, and the quota is used up', async ({
+  scene,
+}) => {
+  const [proxy, resources] = [scene.reference(), { requests: { memory: '1Mi' } }];
+  await mutateMeshed(scene, () => [add('/spec/initContainers', [{ name: 'proxy', image: proxy, resources }])]);
+  await scene.objects.patch('serviceaccounts', 'default', { imagePullSecrets: [{ name: 'not-its-own' }] });
+  await scene.objects.create('resourcequotas', { metadata: { name: 'tight' }, spec: { hard: { memory: '8Mi' } } });
+  await eventually(async () => expect((await scene.objects.get('resourcequotas', 'tight')).status.used).toBeDefined());
+  const containers = [{ name: 'main', image: scene.reference(), resources: { requests: { memory: '1Gi' } } }];
+  const spec = { containers, serviceAccountName: 'new', priorityClassName: 'new' };
+
+  const run = await scene.cli({
+    manifests: manifestsOf(scene, deployment({ images: [], labels: MESHED, spec })),
+    mode: 'plan',
+  });
+
+  expect(run.report.admission).toMatchObject({
+    changes: [{ added: [proxy], pullSecrets: [], placement: null }],
+    unasked: [],
+  });
 });
 
 test('500 templates are each asked about once, and a broken webhook is not waited for', async ({ scene }) => {

@@ -56,19 +56,23 @@ function moved(placement: Placement, before: Placement, after: Placement): Place
   for (const [key] of labelsOnlyIn(before, after)) delete nodeSelector[key];
   const hasNewTerms = !isSame(before.nodeSelectorTerms, after.nodeSelectorTerms);
   const isReplaced = hasNewTerms && isSame(placement.nodeSelectorTerms, before.nodeSelectorTerms);
-  const kept = placement.resources.filter((name) => !before.resources.includes(name));
+  const onlyIn = <T>(some: readonly T[], others: readonly T[]) =>
+    some.filter((one) => !others.some((other) => isSame(one, other)));
+  const kept = onlyIn(placement.resources, onlyIn(before.resources, after.resources));
   return constrainPlacement(
     {
       ...placement,
       nodeSelector,
       nodeSelectorTerms: isReplaced ? [] : placement.nodeSelectorTerms,
-      resources: [...kept, ...after.resources],
+      resources: [...kept, ...onlyIn(after.resources, before.resources)],
     },
     {
       requirements: labelsOnlyIn(after, before).map(([key, value]) => labelEquals(key, value)),
       terms: hasNewTerms ? after.nodeSelectorTerms : [],
       // Every pod is given tolerations for the taints of an unwell node.
-      tolerations: after.tolerations.filter(({ key }) => !key?.startsWith('node.kubernetes.io/')),
+      tolerations: onlyIn(after.tolerations, before.tolerations).filter(
+        ({ key }) => !key?.startsWith('node.kubernetes.io/'),
+      ),
     },
   );
 }

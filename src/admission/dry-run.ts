@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import type { ClusterReader } from '../cluster/cluster.ts';
 import { ApiError } from '../cluster/errors.ts';
-import type { ObjectTypes } from '../cluster/resources.ts';
+import type { Container, ObjectTypes } from '../cluster/resources.ts';
 import { groupBy, unique } from '../collections.ts';
 import type { RunContext } from '../context.ts';
 import type { Need, WorkloadPod } from '../plan/need.ts';
@@ -56,6 +56,25 @@ function namespaceRefusal({ isNamespaceMissing, status, problems }: ApiError): s
   return /cannot create resource/.test(problems[0]?.detail ?? '') ? 'this account may not create pods' : undefined;
 }
 
+const NO_RESOURCES = { cpu: '0', memory: '0' };
+
+/** The pod without what the deploy itself is about to create, or to free by replacing its old pods. */
+function withoutObstacle(spec: Pod['spec'], detail: string): Pod['spec'] {
+  if (!spec) return spec;
+  if (/service ?account \S+ (?:was )?not found/i.test(detail)) {
+    // A pod that lists no pull secret would be given those of the default account.
+    return { ...spec, serviceAccountName: undefined, imagePullSecrets: spec.imagePullSecrets ?? [{ name: 'none' }] };
+  }
+  if (/no PriorityClass with name/.test(detail)) return { ...spec, priorityClassName: undefined };
+  if (!/(?:exceeded|failed) quota/.test(detail)) return spec;
+  const small = (container: Container) => {
+    const { requests, limits } = container.resources ?? {};
+    const resources = { requests: { ...requests, ...NO_RESOURCES }, limits: { ...limits, ...NO_RESOURCES } };
+    return { ...container, resources };
+  };
+  return { ...spec, initContainers: spec.initContainers?.map(small), containers: spec.containers.map(small) };
+}
+
 /** Equal templates are sent once. `namespace` is that of the pods that name none. */
 export async function dryRunPods(
   ctx: RunContext,
@@ -67,15 +86,19 @@ export async function dryRunPods(
     [...needsByPod].map(([pod, needs]) => ({ pod, sent: podFor(pod, needs, namespace) })),
     ({ sent }) => JSON.stringify([{ ...sent.metadata, generateName: undefined }, sent.spec]),
   );
-  const refusals = new Map<string | undefined, string | undefined>();
+  const refusals = new Map<string | undefined, string>();
   const ask = async (sent: Pod): Promise<Answer> => {
     const own = sent.metadata?.namespace;
     try {
       return refusals.get(own) ?? { sent, admitted: await cluster.dryRunCreate(ctx, 'pods', own, sent) };
     } catch (error) {
       if (!(error instanceof ApiError) || error.status === 401) throw error;
-      refusals.set(own, namespaceRefusal(error));
-      return refusals.get(own) ?? error.problems[0]?.detail?.replace(/^pods? "[^"]*" is /i, '') ?? error.message;
+      const detail = error.problems[0]?.detail?.replace(/^pods? "[^"]*" is /i, '') ?? error.message;
+      const spec = withoutObstacle(sent.spec, detail);
+      if (JSON.stringify(spec) !== JSON.stringify(sent.spec)) return ask({ ...sent, spec });
+      const refusal = namespaceRefusal(error);
+      if (refusal) refusals.set(own, refusal);
+      return refusal ?? detail;
     }
   };
   const answers = new Map<WorkloadPod, Answer>();
