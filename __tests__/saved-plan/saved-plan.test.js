@@ -67,6 +67,10 @@ test('it holds no secret, environment, command or volume', async () => {
     'mesh.test/inject': 'true',
     'checks.test/db': '{"password":"canary"}',
     'a.test/token': 'canary',
+    'a.test/client-secret': 'canary',
+    'a.test/notify': 'https://hooks.test/services/T01/canary',
+    'a.test/licence': 'canary5f2b9c',
+    'mesh.test/proxyImage': 'r.test/proxy:1.2',
   };
   const spec = {
     containers: [container],
@@ -85,7 +89,10 @@ test('it holds no secret, environment, command or volume', async () => {
   const run = await plan({ manifests: file([pod(spec, { name: 'app', annotations }), secret]) });
 
   expect(reportJson(run)).not.toMatch(new RegExp(`canary|${btoa(login).slice(0, 20)}`));
-  expect(run.saved.pods[0].annotations).toEqual({ 'mesh.test/inject': 'true' });
+  expect(run.saved.pods[0].annotations).toEqual({
+    'mesh.test/inject': 'true',
+    'mesh.test/proxyImage': 'r.test/proxy:1.2',
+  });
 });
 
 test('what is written into it by hand does not get past the reading', async () => {
@@ -120,6 +127,13 @@ test.for([
   const path = file(typeof changed === 'string' ? changed : JSON.stringify(changed));
 
   expectRefused(await plan({ 'from-plan': path }), /from-plan: /, words);
+});
+
+test('the base of a saved plan does not hide an image that replaces one of its own', async () => {
+  const path = saved({ ...(await plan({ manifests: manifests() })), diff: { added: [], removed: [], moved: [] } });
+
+  expect((await plan({ 'from-plan': path })).diff).not.toBeNull();
+  expect((await plan({ 'from-plan': path, 'replace-images': 'web:2' })).diff).toBeNull();
 });
 
 test('base is for the run that makes the plan', async () => {

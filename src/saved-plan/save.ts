@@ -20,13 +20,11 @@ export interface PlanSources extends Pick<Extraction, 'hooks' | 'releaseConfigMa
   readonly isNarrowed: boolean;
 }
 
-/** Webhooks are steered by short words. Longer annotations hold scripts and settings, with passwords among them. */
+/** Webhooks are steered by plain words, and told their images. Any other value may be a password or a signed address. */
 function steersAdmission([key, value]: [string, string]): boolean {
-  return (
-    /^[\w./:,-]*(?:@sha256:\w+)?$/.test(value) &&
-    value.length < 256 &&
-    !/checksum|hash|passw|token|key|command/i.test(key)
-  );
+  if (value.length > 255 || /secret|passw|token|key|credential|auth|command/i.test(key)) return false;
+  const namesAnObject = /\binject|image|version$/i.test(key) && /^(?!.*\/\/)[\w./:,-]+(?:@sha256:\w+)?$/.test(value);
+  return namesAnObject || /^[A-Za-z][a-z]{0,11}(?:[-,][a-z]{1,12}){0,2}$/.test(value);
 }
 
 function indexOf<T>(items: readonly T[]): Map<T, number> {

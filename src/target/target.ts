@@ -109,8 +109,8 @@ export async function readTarget(run: Run, namespace: string, options: TargetOpt
   const written = ignoresPlacement ? withoutVariables(replaced) : replaced;
   const placed = await addClusterRuntimeClasses(run, cluster, written);
   const selection = selectNeeds(placed.needs, filtersOf(settings), extraction.optional);
-  // A saved plan's base knows nothing of other sources.
-  const savedDiff = read.needs.length === 0 ? saved?.diff : undefined;
+  // A saved plan's base knows nothing of other sources, nor of images that take the place of its own.
+  const savedDiff = read.needs.length + settings['replace-images'].length === 0 ? saved?.diff : undefined;
   const diff = options.base ? diffPlans(options.base, selection.needs) : savedDiff;
   const { needs, unnamed } = diff && options.onlyChanges ? changesIn(selection.needs, diff) : selection;
   const isNarrowed = selection.narrowed || Boolean(saved?.isNarrowed);
