@@ -1,15 +1,21 @@
 // A pull is made as the workload would make it. Each test applies the deploy, and reads its pods' events.
+import { loadAll } from 'js-yaml';
 import { expect } from 'vitest';
 import {
+  addQuota,
   addSandboxedNode,
+  cluster,
   credentialProvider,
   deployment,
   expectNoDownload,
   expectNothingLeft,
   expectPulled,
+  expectStored,
   lab,
+  objects,
   RUNNABLE,
   test,
+  tokenFor,
 } from './harness/index.js';
 
 const { registry, username, password } = lab.privateRegistry;
@@ -57,6 +63,61 @@ test('an image of two namespaces is pulled if only the second has the login', as
     expect.stringContaining(`refuses that of Deployment/app in namespace ${first.namespace}`),
   ]);
   await expectNoDownload(second, allowed);
+});
+
+test.for(['pull', 'continuous'])(
+  'mode %s gets by a namespace whose quota rejects the puller',
+  async (mode, { scene, newScene }) => {
+    const shop = await newScene();
+    await Promise.all([addPullSecret(shop), addQuota(shop, { 'limits.cpu': '1' })]);
+    const work = await scene.work();
+    const app = deployment({ ...work, namespace: shop.namespace, spec: LISTS_SECRET });
+
+    const run = await scene.cli({ ...manifestsOf(scene, app), mode });
+
+    expect(run.report).toMatchObject({ problems: [], warnings: [], nodes: [{ state: 'ready' }] });
+    await expectNothingLeft(shop);
+  },
+);
+
+test("one of images is pulled with a workload's pull secret", async ({ scene }) => {
+  await addPullSecret(scene);
+  const [work, extra] = await Promise.all([scene.work({ registry }), scene.work({ registry })]);
+
+  const run = await scene.cli({ ...manifestsOf(scene, deployment({ ...work, spec: LISTS_SECRET })), ...extra.options });
+
+  expect(run.report).toMatchObject({ result: 'pulled', warnings: [] });
+  await expectStored(extra);
+});
+
+test("accounts that are confined to the run's namespace serve sources that name another", async ({ scene }) => {
+  const work = await scene.work();
+  const sources = manifestsOf(scene, deployment({ ...work, namespace: 'default' }));
+  const runConfined = async (mode) => {
+    const rules = await scene.cli({
+      ...sources,
+      mode: 'rbac',
+      'rbac-for': mode,
+      'service-account': mode,
+      'workload-namespaces': false,
+    });
+    for (const object of loadAll(rules.stdout).filter(Boolean)) {
+      const [resource, { name, namespace }] = [`${object.kind.toLowerCase()}s`, object.metadata];
+      await objects(namespace).create(resource, object);
+      if (!namespace) scene.defer(() => cluster.delete(resource, name));
+    }
+    const kubeconfig = scene.kubeconfig({ user: { token: await tokenFor(scene.namespace, mode) } });
+    return (await scene.cli({ ...sources, mode, kubeconfig })).report;
+  };
+
+  expect(await runConfined('continuous')).toMatchObject({ result: 'installed', warnings: [] });
+  expect(await runConfined('status')).toMatchObject({
+    result: 'warm',
+    warnings: [],
+    pullers: [{ kind: 'continuous' }],
+  });
+  expect(await runConfined('remove')).toMatchObject({ result: 'removed', warnings: [] });
+  expect((await scene.cli({ mode: 'remove', manifests: scene.path('gone') })).report.result).toBe('removed');
 });
 
 test.skipIf(isOlderKubernetes)("a public image is not tied to its neighbour's pull secret", async ({ scene }) => {

@@ -125,3 +125,52 @@ test("a denied image is tried once more, as its pod and from the run's namespace
 
   expect(attempts).toEqual([['home default: a,b'], ['home default: a,b', 'shop web: a']]);
 });
+
+/** The pullers of each attempt, where `problemsOf` gives what a puller meets. */
+async function attemptsOf(needs, problemsOf, options) {
+  const { run, cluster, target, warnings } = await setUp(needs, options);
+  const attempts = [];
+  const { problems } = await pullAsWorkloads(run, cluster, target, async ({ groups }) => {
+    attempts.push(groups.map(({ identity, images }) => `${shown(identity)}: ${images.map(({ ref }) => ref)}`));
+    return { problems: problemsOf(attempts.at(-1)), groupNodes: new Map() };
+  });
+  return { attempts, problems, warnings };
+}
+
+const denial = (image) => [{ cause: 'image-denied', image }];
+
+test('only what needs its credentials stays in its namespace, once one has rejected the puller', async () => {
+  const needs = [need('a', 'full', { account: 'cloud' }), need('b', 'shop', { secret: 'login' })];
+  const problemsOf = (pullers) => {
+    if (pullers.includes('full cloud: a')) return [{ cause: 'pods-rejected' }];
+    return pullers.includes('shop default login: b') ? [] : denial('b');
+  };
+
+  const { attempts, problems } = await attemptsOf(needs, problemsOf);
+
+  expect([attempts.at(-1), problems]).toEqual([['home default: a,b', 'shop default login: b'], []]);
+  expect((await attemptsOf(needs, problemsOf, { elsewhere: true })).attempts).toHaveLength(1);
+});
+
+test.for([
+  ['an image that has no pod', 'extra', ['home default login: a,extra', 'home default: extra']],
+  ['the helper', 'busybox', ['home default login: a,extra']],
+])("%s is tried with the pods' pull secrets", async ([, image, expected]) => {
+  const needs = [need('a', 'home', { secret: 'login' }), { ...need('extra', 'home'), pod: undefined }];
+
+  const { attempts } = await attemptsOf(needs, () => denial(image));
+
+  expect(attempts.slice(1)).toEqual([expected]);
+});
+
+test('a pod whose own login was out of reach is not said to be refused', async () => {
+  const needs = ['locked', 'shop'].map((namespace) => need('a', namespace, { secret: 'login' }));
+  const { run, cluster, target, warnings } = await setUp(needs, { named: ['other'] });
+
+  await pullAsWorkloads(run, cluster, target, async ({ groups: [group] }) => {
+    expect(group.identity.namespace).toBe('home');
+    return { problems: [], groupNodes: new Map(), denied: [{ group, image: { ref: 'a' } }] };
+  });
+
+  expect(warnings).toEqual([]);
+});

@@ -10,12 +10,12 @@ import { deletePullers, listPullers, type PullerOwner } from '../reconciler/owne
 import type { Run } from '../run/run.ts';
 import type { Target } from '../target/target.ts';
 
-/** `known` are the namespaces to go by where DaemonSets may not be listed in the whole cluster. */
+/** `known` gives the namespaces to go by where DaemonSets may not be listed in the whole cluster. */
 export async function findGuests(
   run: Run,
   cluster: ClusterReader,
   home: PullerOwner,
-  known: readonly string[],
+  known: () => Promise<readonly string[]>,
 ): Promise<PullerOwner[]> {
   const id = guestId(home.id, home.namespace);
   const found = await listPullers(run, cluster, { namespace: CLUSTER_SCOPE, id }).catch(ignoreForbidden);
@@ -24,7 +24,7 @@ export async function findGuests(
       'not allowed to list daemonsets in the cluster, so pullers in namespaces that the sources do not name are not found',
     );
   }
-  const namespaces = found?.flatMap(({ metadata }) => metadata?.namespace ?? []) ?? known;
+  const namespaces = found?.flatMap(({ metadata }) => metadata?.namespace ?? []) ?? (await known());
   return unique(namespaces)
     .sort()
     .map((namespace) => ({ namespace, id }));
@@ -37,7 +37,7 @@ export interface Installed {
 
 /** The id's pullers in each namespace that has any. */
 export async function findInstalled(run: Run, cluster: ClusterReader, target: Target): Promise<Installed[]> {
-  const known = target.guests.map(({ namespace }) => namespace);
+  const known = async () => target.guests.map(({ namespace }) => namespace);
   const owners = [target, ...(await findGuests(run, cluster, target, known))];
   const read = async (owner: PullerOwner) => {
     const daemonSets = await listPullers(run, cluster, owner).catch(ignoreForbidden);
@@ -46,8 +46,8 @@ export async function findInstalled(run: Run, cluster: ClusterReader, target: Ta
   return (await pMap(owners, read, { concurrency: 8 })).flat();
 }
 
-export async function deleteUnusedPullers(run: Run, cluster: Cluster, unused: readonly Installed[]): Promise<void> {
-  for (const { owner } of unused) {
+export async function deleteUnusedPullers(run: Run, cluster: Cluster, unused: readonly PullerOwner[]): Promise<void> {
+  for (const owner of unused) {
     await deletePullers(run, cluster, owner).catch((error) => {
       if (!isForbidden(error)) throw error;
       run.log.warn(`${error.message}, so a puller that is no longer needed may stay there`);

@@ -1,13 +1,14 @@
-// Regroups a plan by who pulls, and tries other identities for the images that a registry denies. A skip never comes here.
+// Regroups a plan by who pulls, and tries other identities where a registry or a namespace refuses. A skip never comes here.
 
 import type { Cluster } from '../cluster/cluster.ts';
 import { groupBy, unique } from '../collections.ts';
 import type { RunContext } from '../context.ts';
+import { Failure, type Problem } from '../errors.ts';
 import { formatList } from '../format.ts';
 import { matchesNode } from '../plan/match.ts';
 import { type Group, groupNeeds, type Plan } from '../plan/plan.ts';
 import type { PullOutcome } from '../status/wait.ts';
-import { type Choice, chooseIdentities, type IdentityOptions } from './choose.ts';
+import { type Choice, chooseIdentities, type IdentityOptions, type Setbacks } from './choose.ts';
 
 /** The same images on the same nodes, in groups that each have one identity. */
 function assignIdentities(plan: Plan, choices: readonly Choice[]): Plan {
@@ -40,14 +41,27 @@ function nodesOfPlanGroups(plan: Plan, { groupNodes, clusterNodes }: PullOutcome
 /** Their pods may use what another identity pulled only until Kubernetes 1.35, and only on a node that has it. */
 function warnOfDeniedPods(ctx: RunContext, choices: readonly Choice[], { denied = [] }: PullOutcome): void {
   const refused = new Set(denied.map(({ group, image }) => JSON.stringify([group.identity, image.ref])));
-  const isRefused = ({ need, identities }: Choice) =>
-    identities.every((identity) => refused.has(JSON.stringify([identity, need.ref])));
+  const isRefused = ({ need, likeItsPod }: Choice) =>
+    likeItsPod.length > 0 && likeItsPod.every((identity) => refused.has(JSON.stringify([identity, need.ref])));
   for (const [ref, same] of groupBy(choices.filter(isRefused), ({ need }) => need.ref)) {
     const pods = formatList(unique(same.map(({ need }) => need.from)));
     ctx.log.warn(
       `${ref} was pulled with another workload's login, as its registry refuses that of ${pods}; give it a working pull secret`,
     );
   }
+}
+
+/** Undefined if no other identity could help. */
+function setbacksAfter(last: Setbacks, problems: readonly Problem[], plan: Plan): Setbacks | undefined {
+  const images = problems.flatMap(({ cause, image }) => (cause === 'image-denied' && image) || []);
+  const denied = images.filter((image) => plan.images.some(({ ref }) => ref === image));
+  const isRejected = problems.some(({ cause }) => cause === 'pods-rejected' || cause === 'forbidden');
+  if ((images.length === 0 && !isRejected) || denied.some((image) => last.denied.includes(image))) return undefined;
+  return {
+    denied: [...last.denied, ...denied],
+    isRejected: last.isRejected || isRejected,
+    isHelperDenied: last.isHelperDenied || images.length > denied.length,
+  };
 }
 
 /** Gives `pull` the plan with its identities. The outcome is in terms of the plan as it was given. */
@@ -57,20 +71,21 @@ export async function pullAsWorkloads(
   { plan, ...options }: IdentityOptions & { readonly plan: Plan },
   pull: (plan: Plan) => Promise<PullOutcome>,
 ): Promise<PullOutcome> {
-  let choices = await chooseIdentities(ctx, cluster, options);
-  let outcome = await pull(assignIdentities(plan, choices));
-
-  const denied = unique(outcome.problems.flatMap(({ cause, image }) => (cause === 'image-denied' && image) || []));
-  const wider =
-    denied.length > 0 && !ctx.signal.aborted ? await chooseIdentities(ctx, cluster, options, new Set(denied)) : choices;
-  const pairsOf = (some: readonly Choice[]) =>
-    some.flatMap(({ need, identities }) => identities.map((identity) => JSON.stringify([need.ref, identity])));
-  const tried = new Set(pairsOf(choices));
-  if (pairsOf(wider).some((pair) => !tried.has(pair))) {
-    ctx.log.info(`Trying ${formatList(denied)} again, with other credentials`);
-    choices = wider;
-    outcome = await pull(assignIdentities(plan, choices));
-  }
-  warnOfDeniedPods(ctx, choices, outcome);
-  return { ...outcome, groupNodes: nodesOfPlanGroups(plan, outcome) };
+  const keyOf = (some: readonly Choice[]) => JSON.stringify(some.map(({ identities }) => identities));
+  const attempt = async (choices: readonly Choice[], last: Setbacks): Promise<PullOutcome> => {
+    const outcome = await pull(assignIdentities(plan, choices)).catch((error) => {
+      if (error instanceof Failure) return error;
+      throw error;
+    });
+    const setbacks = ctx.signal.aborted ? undefined : setbacksAfter(last, outcome.problems, plan);
+    const next = setbacks && (await chooseIdentities(ctx, cluster, options, setbacks));
+    if (next && keyOf(next) !== keyOf(choices)) {
+      ctx.log.info(`Trying again with other credentials, as ${outcome.problems[0]?.message}`);
+      return attempt(next, setbacks);
+    }
+    if (outcome instanceof Failure) throw outcome;
+    warnOfDeniedPods(ctx, choices, outcome);
+    return { ...outcome, groupNodes: nodesOfPlanGroups(plan, outcome) };
+  };
+  return attempt(await chooseIdentities(ctx, cluster, options), { denied: [] });
 }

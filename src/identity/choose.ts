@@ -30,6 +30,18 @@ export interface Choice {
   readonly need: SelectedNeed;
   /** The image is pulled once as each of these. */
   readonly identities: readonly Identity[];
+  /** If a registry refuses all of these, it refuses the pod. None where that cannot be told. */
+  readonly likeItsPod: readonly Identity[];
+}
+
+/** What earlier attempts have met. */
+export interface Setbacks {
+  /** These images are tried as their pod, from the run's namespace, and with all the pull secrets there. */
+  readonly denied: readonly string[];
+  /** Some namespace would not run a puller. */
+  readonly isRejected?: boolean;
+  /** The helper has no pod whose credentials it could use, so the pullers pool theirs. */
+  readonly isHelperDenied?: boolean;
 }
 
 interface Candidates {
@@ -94,26 +106,26 @@ function warnOfSecretsOutOfReach(
   ctx: RunContext,
   { namespace: home }: IdentityOptions,
   stranded: readonly Candidates[],
+  access: Access,
 ): void {
   // The sources' Secrets are copied, and `image-pull-secrets` is what the warning would advise.
   const lacking = stranded.filter(({ atHome }) => atHome.copies.length + atHome.secrets.length === 0);
   const secrets = unique(lacking.flatMap(({ own }) => own.secrets.map((name) => `${own.namespace}/${name}`)));
+  const remedy = access === 'forbidden' ? 'grant what mode rbac prints' : 'create both first';
+  const why = access === 'forbidden' ? 'where no puller can run' : 'that does not exist yet';
   for (const secret of secrets) {
     ctx.log.warn(
-      `the pull secret ${secret} is in a namespace where no puller can run; grant what mode rbac prints, or copy it to ${home} and name it in image-pull-secrets`,
+      `the pull secret ${secret} is in a namespace ${why}; ${remedy}, or copy it to ${home} and name it in image-pull-secrets`,
     );
   }
 }
 
-/**
- * A need is pulled from its pod's namespace if its credentials are there, and else from the run's own. Those of the
- * `denied` images, which an earlier attempt could not pull, are tried as both.
- */
+/** A need is pulled from its pod's namespace if its credentials are there, and else from the run's own. */
 export async function chooseIdentities(
   ctx: RunContext,
   cluster: Cluster,
   options: IdentityOptions,
-  denied: ReadonlySet<string> = new Set(),
+  { denied, isRejected, isHelperDenied }: Setbacks = { denied: [] },
 ): Promise<Choice[]> {
   const { isRequired } = options;
   const guests = new Map(options.guests.map((guest) => [guest.namespace, guest]));
@@ -127,7 +139,7 @@ export async function chooseIdentities(
 
   const candidates = await findCandidates(ctx, cluster, options);
   const isWanted = ({ need, own, differs }: Candidates) =>
-    differs || denied.has(need.ref) || (isRequired && guests.get(own.namespace)?.defaults !== undefined);
+    differs || denied.includes(need.ref) || (isRequired && guests.get(own.namespace)?.defaults !== undefined);
   const usable = new Set([options.namespace]);
   const toCreate: string[] = [];
   const settle = async ([namespace, wanting]: [string, Candidates[]]) => {
@@ -136,7 +148,7 @@ export async function chooseIdentities(
     if (found === 'allowed') usable.add(namespace);
     else if (isRequired && options.createsNamespaces) toCreate.push(namespace);
     else if (isRequired && withSecrets.length > 0) throw missingNamespace(namespace, withSecrets);
-    else warnOfSecretsOutOfReach(ctx, options, withSecrets);
+    else warnOfSecretsOutOfReach(ctx, options, withSecrets, found);
   };
   await pMap(
     groupBy(candidates.filter(isWanted), ({ own }) => own.namespace),
@@ -150,10 +162,25 @@ export async function chooseIdentities(
 
   const firstChoice = (one: Candidates) => (isWanted(one) && usable.has(one.own.namespace) ? one.own : one.atHome);
   const isCrowded = unique(candidates.map((one) => JSON.stringify(firstChoice(one)))).length > MAX_IDENTITIES;
+  const lenders = candidates.filter((one) => !isRequired || firstChoice(one) === one.atHome);
+  const pool = {
+    secrets: unique(lenders.flatMap(({ atHome }) => atHome.secrets)).sort(),
+    copies: unique(lenders.flatMap(({ atHome }) => atHome.copies)),
+  };
+  const staysHome = !isRequired && (isRejected || isHelperDenied);
   return candidates.map((one) => {
-    const { need, atHome, accountMatters } = one;
-    const first = firstChoice(one);
-    if (denied.has(need.ref)) return { need, identities: unique([first, atHome]) };
-    return { need, identities: [isCrowded && !accountMatters ? { ...first, account: undefined } : first] };
+    const { need, own, atHome, differs, accountMatters } = one;
+    const pooled = { ...atHome, ...pool };
+    const choice = (tried: Identity[], ...borrowed: Identity[]) => ({
+      need,
+      identities: [...groupBy([...tried, ...borrowed], (identity) => JSON.stringify(identity)).values()].map(
+        ([identity]) => identity,
+      ),
+      likeItsPod: need.pod && (!differs || tried.some(({ namespace }) => namespace === own.namespace)) ? tried : [],
+    });
+    if (denied.includes(need.ref)) return choice([firstChoice(one), atHome], pooled);
+    const first = staysHome ? atHome : firstChoice(one);
+    if (isHelperDenied && first === atHome) return choice([], pooled);
+    return choice([isCrowded && !accountMatters ? { ...first, account: undefined } : first]);
   });
 }

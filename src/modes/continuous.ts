@@ -11,7 +11,7 @@ import { reportOutcome } from '../pull/outcome.ts';
 import { isContinuous } from '../puller/continuous.ts';
 import { connectForRun, type ModeResult, type Run } from '../run/run.ts';
 import { identityOptionsOf } from '../run/stage-options.ts';
-import { planTarget } from '../target/plan-target.ts';
+import { planTarget, splitByNamespace } from '../target/plan-target.ts';
 
 export async function continuous(run: Run): Promise<ModeResult> {
   const { cluster, namespace } = await connectForRun(run);
@@ -22,11 +22,14 @@ export async function continuous(run: Run): Promise<ModeResult> {
   if (run.settings['create-namespace']) await ensureNamespace(run, cluster, namespace);
 
   let counts = new Map<string, number>();
+  // An attempt that failed may have left pullers too.
+  const owners = new Map(installed.map(({ owner }) => [owner.namespace, owner]));
   const outcome = await pullAsWorkloads(
     run,
     cluster,
     { ...target, ...identityOptionsOf(run.settings) },
     async (plan) => {
+      for (const site of splitByNamespace({ ...target, plan })) owners.set(site.namespace, site);
       const done = await installPullers(run, cluster, { ...target, plan }, nodes);
       counts = done.counts;
       return done.outcome;
@@ -38,7 +41,7 @@ export async function continuous(run: Run): Promise<ModeResult> {
   await deleteUnusedPullers(
     run,
     cluster,
-    installed.filter(({ owner }) => !counts.has(owner.namespace)),
+    [...owners.values()].filter((owner) => !counts.has(owner.namespace)),
   );
   const givenUp = imagesGivenUp(existing, target.plan);
   if (givenUp.length > 0) run.log.info(`No longer kept warm: ${formatList(givenUp, 50)}`);

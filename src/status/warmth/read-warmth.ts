@@ -1,7 +1,7 @@
 // Reads all that tells which images the nodes hold. What it may not read is a warning.
 import { waitUntil } from '../../clock.ts';
 import { CLUSTER_SCOPE, type ClusterReader } from '../../cluster/cluster.ts';
-import { isForbidden } from '../../cluster/errors.ts';
+import { ignoreForbidden, isForbidden } from '../../cluster/errors.ts';
 import { FIELD_MANAGER } from '../../cluster/resources.ts';
 import type { RunContext } from '../../context.ts';
 import { formatCount } from '../../format.ts';
@@ -52,8 +52,11 @@ async function readOnce(
   location: RecordLocation,
   guests: readonly string[],
 ) {
-  const everywhere = async <T>(list: (namespace: string) => Promise<T[]>) =>
-    (await Promise.all([location.namespace, ...guests].map(list))).flat();
+  // An account that is confined to the run's namespace has no puller in the others.
+  const everywhere = async <T>(list: (namespace: string) => Promise<T[]>) => {
+    const others = guests.map(async (namespace) => (await list(namespace).catch(ignoreForbidden)) ?? []);
+    return (await Promise.all([list(location.namespace), ...others])).flat();
+  };
   const ours = { labelSelector: ALL_PULLERS };
   const now = Date.now();
   const listing = cluster.list(ctx, 'nodes', CLUSTER_SCOPE, {}, listedNodeReader(plan));
