@@ -7,10 +7,12 @@ import {
   eventually,
   expectNoDownload,
   expectSkipped,
+  HELPER_IMAGE,
   imagesOn,
   mutatePods,
   NODES,
   objects,
+  pushImage,
   RUNNABLE,
   test,
   tokenFor,
@@ -59,6 +61,24 @@ test('a rewritten image is pulled in place of the written one, in every mode', a
   const continuous = await scene.cli({ ...options, mode: 'continuous' });
   expect([continuous.report.result, refsOf(continuous)]).toEqual(['installed', [mirrored]]);
   expect(refsOf(await scene.cli({ ...options, mode: 'plan', gate: 'nodes' }))).toEqual([mirrored]);
+});
+
+test("a rewrite that also meets the puller's pod is made once", async ({ scene }) => {
+  const rewrite = (image) => image.replace('/', '/mirror/');
+  const written = scene.reference();
+  const mirrored = rewrite(written);
+  await pushImage(mirrored, RUNNABLE);
+  await mutatePods(scene, ({ spec }) =>
+    spec.containers.flatMap(({ image }, at) =>
+      image === HELPER_IMAGE ? [] : add(`/spec/containers/${at}/image`, rewrite(image)),
+    ),
+  );
+  const app = deployment({ images: [written], nodes: [scene.node] });
+
+  const run = await scene.cli({ manifests: manifestsOf(scene, app) });
+
+  expect(run.report).toMatchObject({ result: 'pulled', admission: { changes: [{ rewritten: [{ to: mirrored }] }] } });
+  await expectNoDownload(scene, app);
 });
 
 test('a selector and a toleration that a webhook adds take the image to that node alone', async ({ scene }) => {

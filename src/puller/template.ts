@@ -47,6 +47,16 @@ export interface PodContents {
 
 const NOBODY = 65534;
 
+export const RESTRICTED = {
+  runAsNonRoot: true,
+  runAsUser: NOBODY,
+  runAsGroup: NOBODY,
+  allowPrivilegeEscalation: false,
+  readOnlyRootFilesystem: true,
+  capabilities: { drop: ['ALL'] },
+  seccompProfile: { type: 'RuntimeDefault' },
+};
+
 const NO_SIDECARS = {
   labels: { 'sidecar.istio.io/inject': 'false', 'kuma.io/sidecar-injection': 'disabled' },
   annotations: {
@@ -63,16 +73,7 @@ const HANDLER_ANNOTATION = 'io.containerd.cri.runtime-handler';
 const ASSIGN_USER = { annotations: { 'openshift.io/required-scc': 'restricted-v2' } };
 
 function securityContextOf({ defaults, isUserAssigned }: PodTemplateOptions): Fields {
-  const restricted = {
-    runAsNonRoot: true,
-    runAsUser: NOBODY,
-    runAsGroup: NOBODY,
-    allowPrivilegeEscalation: false,
-    readOnlyRootFilesystem: true,
-    capabilities: { drop: ['ALL'] },
-    seccompProfile: { type: 'RuntimeDefault' },
-  };
-  const merged = deepMerge(restricted, defaults?.securityContext ?? {});
+  const merged = deepMerge(RESTRICTED, defaults?.securityContext ?? {});
   return isUserAssigned ? deepMerge(merged, { runAsUser: null, runAsGroup: null }) : merged;
 }
 
