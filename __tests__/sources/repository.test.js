@@ -393,3 +393,16 @@ test.for([
   expect([imagesFor(run), run.warnings]).toEqual([['web:1'], [expect.stringContaining('shop.yaml is a template')]]);
   expectRefused(await planIn(root, '.'), /shop\.yaml/);
 });
+
+test("another tool's file that does not parse is named and passed over, unless manifests names it", async () => {
+  const root = repository({
+    'web.yaml': app('web:1'),
+    'tsconfig.json': '{ // strict\n"a": [}',
+    'broken/pod.yaml': 'kind: Pod\n[',
+  });
+  const run = await plan({ manifests: join(root, '*.*') });
+
+  expect([imagesFor(run), run.warnings]).toEqual([['web:1'], [expect.stringContaining('tsconfig.json')]]);
+  expectRefused(await planIn(root, 'tsconfig.json'), /not valid YAML/);
+  expectRefused(await planIn(root, '.'), /pod\.yaml/);
+});

@@ -87,6 +87,9 @@ export function isTemplate({ text }: ManifestFile): boolean {
   return tryParseObjects(text)?.some(isTemplated) ?? true;
 }
 
+/** Outside a comment. */
+const KUBERNETES_FIELD = /^[^#\n]*\b(?:apiVersion|kind|image)["']?:/m;
+
 function* objectsIn(file: ManifestFile, warn: (line: string) => void): Generator<FoundObject> {
   const { name, text } = file;
   let isEmpty = true;
@@ -97,8 +100,8 @@ function* objectsIn(file: ManifestFile, warn: (line: string) => void): Generator
     }
   } catch (error) {
     // A folder may hold other tools' files too, and those need not be YAML until their tool has filled them in.
-    const isForeign = file.foundIn !== undefined && isEmpty && isTemplate(file) && kindsInTemplate(text).length === 0;
-    if (!(error instanceof Failure) || !isForeign) throw error;
+    const isForeign = isTemplate(file) ? kindsInTemplate(text).length === 0 : !KUBERNETES_FIELD.test(text);
+    if (!(error instanceof Failure) || file.foundIn === undefined || !isEmpty || !isForeign) throw error;
   }
   if (isEmpty && /^\s*[^\s#-]/m.test(text)) warn(`manifests: ${name} holds no Kubernetes object`);
 }
