@@ -31,6 +31,13 @@ function write(name, content) {
 
 const RENDERED =
   '{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{image: "registry.test/chart:1"}]}}';
+const HELM = `#!/bin/sh
+case "$1" in
+version) echo v4.2.0 ;;
+template) echo '${RENDERED}' ;;
+pull) for word; do case "$word" in --destination=*) cd "\${word#*=}" && mkdir app && echo 'version: 1.2.3' >app/Chart.yaml ;; esac; done ;;
+esac
+`;
 
 /** A value for each option, which together make an offline plan of `PLANNED`. */
 const EVERY_OPTION = {
@@ -44,7 +51,7 @@ const EVERY_OPTION = {
   set: 'first=1',
   'set-string': 'second=2',
   'helm-args': '--no-hooks',
-  'helm-path': write('helm', `#!/bin/sh\ncase "$1" in version) echo v4.2.0 ;; template) echo '${RENDERED}' ;; esac\n`),
+  'helm-path': write('helm', HELM),
   manifests: ['inputs/gpus.yaml', 'inputs/affinity.yaml'],
   include: 'registry.test/*',
   exclude: ['*/excluded:*', '*/pinned:*'],

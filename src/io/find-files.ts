@@ -4,11 +4,16 @@ import { unique } from '../collections.ts';
 import { tryStat } from './files.ts';
 
 /** `folders` are the matching folders that hold no matching file. */
-export async function expandGlob(pattern: string): Promise<{ files: string[]; folders: string[] }> {
+export async function expandGlob(
+  pattern: string,
+  signal?: AbortSignal,
+): Promise<{ files: string[]; folders: string[] }> {
   const { glob } = await import('tinyglobby');
-  const files = pattern.endsWith('/') ? [] : await glob(pattern, { expandDirectories: false });
+  const files = pattern.endsWith('/') ? [] : await glob(pattern, { expandDirectories: false, signal });
   // A link to a folder is not given as a match, but what lies in it is.
-  const inside = await glob(`${pattern.replace(/\/+$/, '')}/*`, { expandDirectories: false, onlyFiles: false });
+  const inside = await glob(`${pattern.replace(/\/+$/, '')}/*`, { expandDirectories: false, onlyFiles: false, signal });
+  // Links can make a search endless. One that is aborted gives what it has so far.
+  signal?.throwIfAborted();
   const folders = unique(inside.map(dirname)).filter((folder) => !files.some((file) => file.startsWith(`${folder}/`)));
   return { files: files.sort(), folders: folders.sort() };
 }

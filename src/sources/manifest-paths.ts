@@ -23,6 +23,7 @@ interface Search {
   readonly options: SourceOptions;
   readonly buildsFolders: boolean;
   readonly log: Logger;
+  readonly signal: AbortSignal;
 }
 
 interface Expanded {
@@ -31,12 +32,12 @@ interface Expanded {
   readonly passedOver?: readonly FoundPath[];
 }
 
-async function pathsInFolder(folder: string, { options, buildsFolders }: Search): Promise<FoundPath[]> {
+async function pathsInFolder(folder: string, { options, buildsFolders, signal }: Search): Promise<FoundPath[]> {
   const found = (path: string) => ({ name: join(folder, path), foundIn: folder });
   const kustomization = buildsFolders ? findKustomization(folder) : undefined;
   if (kustomization && !isRepositoryTop(folder, options)) return [found(kustomization)];
   const { glob } = await import('tinyglobby');
-  const search = { cwd: folder, caseSensitiveMatch: false, ignore: ['**/node_modules'] };
+  const search = { cwd: folder, caseSensitiveMatch: false, ignore: ['**/node_modules'], signal };
   if (kustomization) {
     // Beside the kustomization of a whole repository may lie a root Application, and below it other overlays.
     const others = await glob(['**/*.{yaml,yml}', '**/Kustomization'], { ...search, followSymbolicLinks: false });
@@ -56,7 +57,7 @@ function isPart(folder: string): boolean {
 
 /** A glob stands for the files that it matches or, if there are none, for the folders. */
 async function expandPattern(pattern: string, search: Search): Promise<Expanded> {
-  const { files, folders } = await expandGlob(pattern);
+  const { files, folders } = await expandGlob(pattern, search.signal);
   const inFolders = (some: readonly string[]) => Promise.all(some.map((folder) => pathsInFolder(folder, search)));
   if (files.length === 0) return { paths: (await inFolders(folders)).flat() };
   const foundIn = dirname(pattern.replace(/[*?[{].*/s, '*'));
@@ -68,6 +69,7 @@ async function expandEntry(entry: string, search: Search): Promise<Expanded> {
   const stats = tryStat(entry);
   if (entry === '-' || (stats ? !stats.isDirectory() : !/[*?[{]/.test(entry))) return { paths: [{ name: entry }] };
   const expanded = stats ? { paths: await pathsInFolder(entry, search) } : await expandPattern(entry, search);
+  search.signal.throwIfAborted();
   if (expanded.paths.length > 0) return expanded;
   throw badInput(
     `manifests: ${quote(entry)} holds no YAML or JSON file`,

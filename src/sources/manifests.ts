@@ -44,7 +44,7 @@ export async function loadManifestFiles(
   options: SourceOptions,
   buildsFolders: boolean,
 ): Promise<ManifestFile[]> {
-  const found = await findManifestPaths({ options, buildsFolders, log });
+  const found = await findManifestPaths({ options, buildsFolders, log, signal });
   const bytes = found.reduce((sum, { name }) => sum + (tryStat(name)?.size ?? 0), 0);
   if (bytes > LIMITS.inputBytes) throw inputTooLarge('manifests');
   const files: ManifestFile[] = [];

@@ -99,3 +99,11 @@ test('a path in no checkout is followed, and nothing in it leads out of its own 
   link(root, { 'pods/b.yaml': '../token' });
   expectRefused(await plan({ manifests: join(root, 'linked') }), /leads outside/);
 });
+
+test.for(['', '/**/*.yaml'])('a search of ROOT%s through links that multiply ends at the timeout', async (pattern) => {
+  const levels = Array.from({ length: 30 }, (_, level) => level);
+  const root = folder(Object.fromEntries([...levels, 30].map((level) => [`${level}/keep`, ''])));
+  for (const level of levels) link(root, { [`${level}/a`]: `../${level + 1}`, [`${level}/b`]: `../${level + 1}` });
+
+  expect((await plan({ manifests: root + pattern, timeout: 1 })).problems).toMatchObject([{ cause: 'timeout' }]);
+});
