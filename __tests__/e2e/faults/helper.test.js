@@ -25,6 +25,7 @@ test("a dynamically linked helper is refused, and no image's container starts", 
   expect(problem.message).toContain('not statically linked');
   const started = await scene.objects.list('events', { fieldSelector: 'reason=Started' });
   expect([...new Set(started.map(({ involvedObject }) => involvedObject.fieldPath))]).toEqual([
+    'spec.initContainers{disk}',
     'spec.containers{helper}',
   ]);
 });
