@@ -1,9 +1,9 @@
 // Finds the images that admission would rewrite a second time in a puller's pod, as a rule that adds a prefix does.
 import type { ClusterReader } from '../cluster/cluster.ts';
+import { RESTRICTED } from '../cluster/pod-security.ts';
 import { FIELD_MANAGER, MANAGED_BY_LABEL } from '../cluster/resources.ts';
 import type { RunContext } from '../context.ts';
 import { normaliseReference } from '../plan/reference.ts';
-import { RESTRICTED } from '../puller/template.ts';
 import type { AdmissionChange } from './changes.ts';
 import { dryRunPods } from './dry-run.ts';
 

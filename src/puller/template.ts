@@ -1,5 +1,6 @@
 // Builds a puller's pod template.
 
+import { RESTRICTED } from '../cluster/pod-security.ts';
 import type { Container, PodTemplate } from '../cluster/resources.ts';
 import { intersectTerms, OS_LABEL, type Placement, type Term } from '../plan/placement.ts';
 import type { Identity, Image } from '../plan/plan.ts';
@@ -44,18 +45,6 @@ export interface PodContents {
   /** Without one, the downloads start at once. */
   readonly guard?: DiskGuard | undefined;
 }
-
-const NOBODY = 65534;
-
-export const RESTRICTED = {
-  runAsNonRoot: true,
-  runAsUser: NOBODY,
-  runAsGroup: NOBODY,
-  allowPrivilegeEscalation: false,
-  readOnlyRootFilesystem: true,
-  capabilities: { drop: ['ALL'] },
-  seccompProfile: { type: 'RuntimeDefault' },
-};
 
 const NO_SIDECARS = {
   labels: { 'sidecar.istio.io/inject': 'false', 'kuma.io/sidecar-injection': 'disabled' },
