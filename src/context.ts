@@ -39,4 +39,6 @@ export interface RunContext {
   /** When the run's `timeout` is over, on the clock. */
   readonly deadline: number;
   readonly clock: Clock;
+  /** Called when a list shows that the cluster has many nodes. */
+  readonly onLargeCluster?: () => Promise<void>;
 }

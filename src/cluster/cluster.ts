@@ -1,11 +1,10 @@
 // The Kubernetes API client: one that only reads, and one that also writes.
 
 import type { IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
 import type { RunContext } from '../context.ts';
-import { readBody } from '../io/http.ts';
 import { isMap, tryParseJson } from '../yaml/fields.ts';
 import { ignoreStatus } from './errors.ts';
-import { favorMemoryOverSpeed } from './memory.ts';
 import { FIELD_MANAGER, type Metadata, type ObjectTypes, RESOURCES, type Resource } from './resources.ts';
 import type { ApiRequest, Transport } from './transport.ts';
 
@@ -58,7 +57,7 @@ export class ClusterReader {
 
   protected send<T>(ctx: RunContext, request: ApiRequest): Promise<T> {
     return this.transport.request(ctx, request, async (response) => {
-      const value = tryParseJson((await readBody(response)).toString());
+      const value = tryParseJson(await text(response));
       if (!isMap(value)) throw new Error('the answer is not from a Kubernetes API server');
       return value as T;
     });
@@ -94,7 +93,7 @@ export class ClusterReader {
         query,
       });
       if (resource === 'nodes' && !next && (page.metadata.remainingItemCount ?? 0) >= MANY_NODES)
-        await favorMemoryOverSpeed();
+        await ctx.onLargeCluster?.();
       yield page;
       next = page.metadata.continue;
     } while (next);

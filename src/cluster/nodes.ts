@@ -1,9 +1,9 @@
 // Lists nodes, and keeps the little of each that is needed.
+import { memoised } from '../collections.ts';
 import type { RunContext } from '../context.ts';
 import type { SchedulableNode } from '../plan/match.ts';
 import { CLUSTER_SCOPE, type ClusterReader } from './cluster.ts';
 import { ignoreForbidden } from './errors.ts';
-import { intern } from './memory.ts';
 import type { ObjectTypes } from './resources.ts';
 
 /** The little of a Node that matters here. */
@@ -63,6 +63,9 @@ export type ListedImageMatcher = (
   images: readonly (readonly string[])[],
   node: Omit<NodeInfo, 'listedImages'>,
 ) => readonly string[];
+
+/** One copy of a text that thousands of nodes repeat. */
+const intern = memoised((text: string) => text);
 
 export function toNodeInfo(
   { metadata, spec, status }: ObjectTypes['nodes'],

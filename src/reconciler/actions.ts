@@ -134,10 +134,13 @@ export function nextActions(
 ): ReconcileActions {
   const members = groupBy(status.verdicts.filter(counts), ({ puller }) => puller);
   const parts = status.pullers.map((view) => actionsForPuller(view, members.get(view) ?? [], status, observed));
-  const { snapshot, history, expectations } = observed;
-  const isStale = ({ name, node }: Pod) =>
-    history.nodes.get(node)?.stalePods?.has(name) && !expectations.replaced.has(name);
-  const replace = [...parts.flatMap((part) => part.replace), ...snapshot.allPods().filter(isStale)];
+  const { snapshot, expectations } = observed;
+  const stale = worstByNode(status.verdicts.filter(({ node }) => node.past.stalePods)).flatMap(
+    ({ node: { name, pods } }) => snapshot.pods.get(name)?.filter((pod) => !pods.includes(pod)) ?? [],
+  );
+  const replace = [...parts.flatMap((part) => part.replace), ...stale].filter(
+    ({ name }) => !expectations.replaced.has(name),
+  );
   return {
     apply: parts.flatMap((part) => part.apply),
     replace,

@@ -15,6 +15,7 @@ import { RunLogger } from '../report/logger.ts';
 import { EMPTY_REPORT, type Report, reportJson, toReportProblem } from '../report/report.ts';
 import type { Reporter } from '../report/reporter.ts';
 import { MAX_PROBLEMS, problemLines, resultLine } from '../report/text.ts';
+import { favorMemoryOverSpeed } from './memory.ts';
 import { reserveReport, writeReport } from './report-file.ts';
 import type { EntryOptions, ModeTable, Run } from './run.ts';
 
@@ -111,6 +112,7 @@ export async function execute(
         signal,
         updateReport,
         clock: SYSTEM_CLOCK,
+        onLargeCluster: favorMemoryOverSpeed,
         deadline,
       };
       const { listing, ...result } = await modes[settings.mode](

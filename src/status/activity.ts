@@ -59,12 +59,12 @@ export class PullActivity {
     const pod: PodActivity = known ?? { node: spec.nodeName, current: undefined, eventsSpent: 0, finished: [] };
     this.pods.set(name, pod);
     const starts = (status?.containerStatuses ?? [])
-      .map(({ name, state, restartCount }) => ({
+      .filter(({ state, restartCount }) => state?.running?.startedAt && !restartCount)
+      .map(({ name, state }) => ({
         image: this.byContainer.get(name),
-        at: restartCount > 0 ? Number.NaN : new Date(state?.running?.startedAt ?? Number.NaN).getTime() / 1000,
+        at: new Date(state?.running?.startedAt ?? 0).getTime() / 1000,
         order: spec.containers.findIndex((container) => container.name === name),
       }))
-      .filter(({ at }) => !Number.isNaN(at))
       .sort((a, b) => a.at - b.at || a.order - b.order);
     for (const [index, { image, at }] of starts.entries()) {
       if (!image || pod.finished.includes(image)) continue;

@@ -8,7 +8,7 @@ import { type Share, shareOf } from '../share.ts';
 import { classifyRejection, expectsQuota } from './capacity.ts';
 import { counts, judge, RULES, type Verdict, worstByNode } from './conditions.ts';
 import { failureProblems, inScope, noNodesProblem, unreadyProblem } from './problems.ts';
-import { type Observed, type PullerView, viewsOf } from './views.ts';
+import { type Observed, type PullerView, pullerViews, tasksOf } from './views.ts';
 
 export interface GroupStatus {
   readonly group: Group;
@@ -111,8 +111,7 @@ function isSettled(view: PullerView, verdicts: readonly Verdict[], { snapshot }:
   const known = new Set(
     own.filter(({ node, keptOutBy }) => !node.past.deleted && !keptOutBy).map(({ node }) => node.name),
   );
-  for (const { puller, state, node } of snapshot.allPods())
-    if (puller === view.puller && state !== 'terminating') known.add(node);
+  for (const name of snapshot.nodesWithPod(view.puller)) known.add(name);
   for (const name of view.spec.without ?? []) known.delete(name);
   return view.isObserved && known.size >= view.desiredPods;
 }
@@ -142,8 +141,8 @@ function floorProblem(verdicts: readonly Verdict[], { options: { minReady } }: O
 
 /** `pulled` only if each node has shown all of its images or is excused, and each group has a living node that is not. */
 export function computeStatus(groupsToWarm: readonly Group[], observed: Observed): PullStatus {
-  const { pullers, tasks } = viewsOf(observed);
-  const verdicts = tasks.map((task) => judge(task, observed));
+  const pullers = pullerViews(observed);
+  const verdicts = Array.from(tasksOf(pullers, observed), (task) => judge(task, observed));
   const byGroup = groupBy(verdicts, ({ puller }) => puller.puller.group);
   const groups = groupsToWarm.map((group) => ({ group, verdicts: byGroup.get(group) ?? [] }));
   excuseStragglers(groups, verdicts, observed);

@@ -143,13 +143,13 @@ export interface Verdict extends Task {
   exempt: Exemption | undefined;
 }
 
-const IN_ORDER = Object.entries(RULES) as [Reason, Rule][];
+const IN_ORDER = Object.entries(RULES).map(([reason, rule]) => ({ reason: reason as Reason, ...rule }));
 
 /** Notes in the task's history since when its rule has held. */
 export function judge(task: Task, observed: Observed): Verdict {
   const { node, puller, past, pod, missing, keptOutBy } = task;
   const { options, now } = observed;
-  for (const [reason, { holds, verdict, grace, waited }] of IN_ORDER) {
+  for (const { reason, holds, verdict, grace, waited } of IN_ORDER) {
     const message = holds(task, observed);
     if (typeof message !== 'string') continue;
     if (past.reason !== reason) Object.assign(past, { reason, since: now });
@@ -157,18 +157,8 @@ export function judge(task: Task, observed: Observed): Verdict {
     const isExempt = verdict === 'gone' || verdict === 'virtual';
     const after = isExempt || verdict === 'refused' ? 'excused' : verdict;
     const state = grace && (waited?.(task) ?? now - past.since) < grace.seconds(options) ? 'pending' : after;
-    return {
-      node,
-      puller,
-      past,
-      pod,
-      missing,
-      keptOutBy,
-      state,
-      reason,
-      message,
-      exempt: isExempt ? verdict : undefined,
-    };
+    const exempt = isExempt ? verdict : undefined;
+    return { node, puller, past, pod, missing, keptOutBy, state, reason, message, exempt };
   }
   throw new Error('no rule holds');
 }

@@ -1,7 +1,6 @@
 // Takes in watched objects: keeps the snapshot current, and notes in the history what they prove.
 import type { ListedImageMatcher } from '../cluster/nodes.ts';
 import type { ObjectTypes } from '../cluster/resources.ts';
-import { getOrAdd } from '../collections.ts';
 import { truncate } from '../format.ts';
 import type { Group } from '../plan/plan.ts';
 import { MEASURE_CONTAINER } from '../puller/helper-scripts.ts';
@@ -47,8 +46,7 @@ export class Observer {
     if (before && before.info.uid !== uid) {
       before = undefined;
       history.nodes.delete(name);
-      const stale = snapshot.allPods().filter((pod) => pod.node === name);
-      history.node(name, this.now()).stalePods = new Set(stale.map((pod) => pod.name));
+      history.node(name, this.now()).stalePods = new Set(snapshot.pods.get(name)?.map((pod) => pod.name));
     }
     snapshot.nodes.set(name, node);
     history.node(name, this.now()).noteNode(node, before, this.pullers, this.now());
@@ -63,7 +61,7 @@ export class Observer {
   /** The handlers for one namespace's objects. */
   in(scope: Scope) {
     const { snapshot, history, now } = this;
-    const pods = getOrAdd(snapshot.pods, scope, () => new Map<string, Pod>());
+    const pods = new Map<string, Pod>();
     const readPod = podReader(scope.pullers);
     const pullerOf = (name: string | undefined) => scope.pullers.find((puller) => puller.name === name);
     const pastOf = (pod: Pod) => {
@@ -88,6 +86,7 @@ export class Observer {
         if (!pod) return;
         const before = pods.get(pod.name);
         pods.set(pod.name, pod);
+        snapshot.replacePod(pod.node, before, pod);
         if (!before || (pod.state === 'terminating' && before.state !== pod.state)) history.activeAt = now();
         // A new pod proves that admission no longer rejects them.
         if (!before && pod.state !== 'terminating') history.rejections.delete(pod.puller);
@@ -101,6 +100,7 @@ export class Observer {
         const pod = pods.get(name);
         if (!pod) return;
         pods.delete(name);
+        snapshot.replacePod(pod.node, pod, undefined);
         history.activeAt = now();
         history.freedAt.set(scope.namespace, now());
         const past = pastOf(pod);

@@ -32,13 +32,22 @@ export interface DaemonSet {
 
 export class Snapshot {
   readonly nodes = new Map<string, Node>();
-  readonly pods = new Map<Scope, Map<string, Pod>>();
+  /** By node. */
+  readonly pods = new Map<string, readonly Pod[]>();
   readonly daemonSets = new Map<Puller, DaemonSet>();
   /** What may not be read: the nodes, or a scope's events. */
   readonly unreadable = new Set<'nodes' | Scope>();
 
-  allPods(): Pod[] {
-    return [...this.pods.values()].flatMap((own) => [...own.values()]);
+  replacePod(node: string, before: Pod | undefined, after: Pod | undefined): void {
+    const others = this.pods.get(node)?.filter((pod) => pod !== before) ?? [];
+    this.pods.set(node, others.concat(after ?? []));
+  }
+
+  /** The node of each of the puller's pods that is not terminating. */
+  *nodesWithPod(puller: Puller): Generator<string> {
+    for (const own of this.pods.values()) {
+      for (const pod of own) if (pod.puller === puller && pod.state !== 'terminating') yield pod.node;
+    }
   }
 
   clusterNodes(): NodeInfo[] {

@@ -1,6 +1,5 @@
 // Joins the snapshot, the history and what was asked of the cluster into what the rules look at.
 import type { NodeInfo } from '../cluster/nodes.ts';
-import { groupBy } from '../collections.ts';
 import type { Image } from '../plan/plan.ts';
 import type { Puller, PullerSpec } from '../puller/pullers.ts';
 import type { Share } from '../share.ts';
@@ -74,17 +73,14 @@ export interface Task {
   readonly keptOutBy: string | undefined;
 }
 
-const isLive = (pod: Pod) => pod.state !== 'terminating';
-
-function pullerViews({ scopes, snapshot, history, expectations }: Observed, pods: readonly Pod[]): PullerView[] {
-  const live = groupBy(pods.filter(isLive), ({ puller }) => puller);
+export function pullerViews({ scopes, snapshot, history, expectations }: Observed): PullerView[] {
   return scopes.flatMap((scope) =>
     scope.pullers.map((puller) => {
       const asked = expectations.pullers.get(puller);
       const spec = asked?.deletions === (history.deletions.get(puller) ?? 0) ? asked.spec : undefined;
       const { generation = 1, observedGeneration = 0, desiredPods = 0 } = snapshot.daemonSets.get(puller) ?? {};
       const isObserved = spec !== undefined && observedGeneration >= Math.max(generation, asked?.generation ?? 1);
-      const livePods = live.get(puller)?.length ?? 0;
+      const livePods = [...snapshot.nodesWithPod(puller)].length;
       const hasAllPods = isObserved && livePods >= desiredPods;
       return { puller, scope, spec, askedAt: asked?.at ?? 0, isObserved, desiredPods, livePods, hasAllPods };
     }),
@@ -114,11 +110,8 @@ function missingOf(node: NodeHistory, own: TaskHistory): readonly Image[] {
   return own.unproven.filter((image) => !(isDenied(own, image) && someOtherPuller(node, own, image, isProven)));
 }
 
-export function viewsOf(observed: Observed): { pullers: PullerView[]; tasks: Task[] } {
-  const { snapshot, history, now } = observed;
-  const pods = snapshot.allPods();
-  const pullers = pullerViews(observed, pods);
-  const podsByNode = groupBy(pods, ({ node }) => node);
+/** Those of one node follow each other. */
+export function* tasksOf(pullers: readonly PullerView[], { snapshot, history, now }: Observed): Generator<Task> {
   let check: StartUpCheck | undefined;
   const checkStartUp: StartUpCheck = (info, group) => {
     check ??= startUpCheck(
@@ -127,29 +120,22 @@ export function viewsOf(observed: Observed): { pullers: PullerView[]; tasks: Tas
     );
     return check(info, group);
   };
-  const tasks: Task[] = [];
   for (const [name, past] of history.nodes) {
     const latest = snapshot.nodes.get(name) ?? past.deleted;
     // A pod may outlast its node. Only a node that joins later may be known by its pod alone for a moment.
     if (!latest && past.seenAt <= history.listedAt && !snapshot.unreadable.has('nodes')) continue;
     history.acceptDigests(past, latest, now);
-    const own = podsByNode.get(name) ?? [];
-    const { stalePods } = past;
-    const node = {
-      name,
-      info: latest?.info,
-      past,
-      pods: stalePods ? own.filter((pod) => !stalePods.has(pod.name)) : own,
-    };
+    const own = snapshot.pods.get(name) ?? [];
+    const pods = past.stalePods ? own.filter((pod) => !past.stalePods?.has(pod.name)) : own;
+    const node = { name, info: latest?.info, past, pods };
     for (const view of pullers) {
       const { group } = view.puller;
       const isMember = latest?.groups.includes(group) ?? [...past.tasks.keys()].some((one) => one.group === group);
       const keptOutBy = !isMember && latest?.isYoung && !past.deleted ? checkStartUp(latest.info, group) : undefined;
       if (!isMember && !keptOutBy && !(latest && isVirtualMember(latest.info, group))) continue;
       const task = past.task(view.puller);
-      const pod = node.pods.findLast((one) => one.puller === view.puller && isLive(one));
-      tasks.push({ node, puller: view, past: task, pod, missing: missingOf(past, task), keptOutBy });
+      const pod = node.pods.findLast((one) => one.puller === view.puller && one.state !== 'terminating');
+      yield { node, puller: view, past: task, pod, missing: missingOf(past, task), keptOutBy };
     }
   }
-  return { pullers, tasks };
 }

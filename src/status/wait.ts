@@ -56,7 +56,7 @@ export interface PullOutcome {
 const TICK_SECONDS = 0.25;
 const PROGRESS_SECONDS = 0.5;
 /** A status looks at every node, so with more of them it is computed less often, and its share of the time stays. */
-const REST_SECONDS_PER_NODE = 0.00004;
+const REST_SECONDS_PER_NODE = 0.00008;
 /** After the first failure, lets other nodes and images report theirs. */
 const LINGER_SECONDS = 1;
 /** For how long pods are missing, with none coming or going, before their namespace is looked at. */
