@@ -41,3 +41,10 @@ export function getOrAdd<K, V>(map: Map<K, V>, key: K, make: () => NoInfer<V>): 
   map.set(key, value);
   return value;
 }
+
+const NONE: readonly never[] = [];
+
+/** For a list that is kept for each of thousands of nodes: a copy with no spare room, or the one empty list. */
+export function compact<T>(items: readonly T[] | undefined): readonly T[] {
+  return items?.length ? items.slice() : NONE;
+}

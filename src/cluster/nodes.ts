@@ -1,5 +1,5 @@
 // Lists nodes, and keeps the little of each that is needed.
-import { memoised } from '../collections.ts';
+import { compact, memoised } from '../collections.ts';
 import type { RunContext } from '../context.ts';
 import type { SchedulableNode } from '../plan/match.ts';
 import { CLUSTER_SCOPE, type ClusterReader } from './cluster.ts';
@@ -83,18 +83,21 @@ export function toNodeInfo(
     name: metadata?.name ?? '',
     uid: metadata?.uid ?? '',
     labels,
-    taints: spec?.taints ?? [],
-    resources: offered.map(([name]) => name),
+    taints: compact(spec?.taints),
+    resources: compact(offered.map(([name]) => name)),
     createdAt: new Date(metadata?.creationTimestamp ?? 0).getTime(),
     isReady: is('Ready'),
     isLeaving: Boolean(metadata?.deletionTimestamp || spec?.taints?.some(({ key }) => LEAVING_TAINTS.has(key))),
     hasDiskPressure: is('DiskPressure'),
+    listedImages: compact<string>([]),
   };
-  const listedImages = matchListedImages?.(
-    (status?.images ?? []).map((image) => image.names ?? []),
-    node,
+  node.listedImages = compact(
+    matchListedImages?.(
+      (status?.images ?? []).map((image) => image.names ?? []),
+      node,
+    ),
   );
-  return { ...node, listedImages: listedImages ?? [] };
+  return node;
 }
 
 /** Undefined if nodes may not be read. */

@@ -5,7 +5,7 @@ import { ignoreForbidden } from '../cluster/errors.ts';
 import { type ListedImageMatcher, type NodeInfo, toNodeInfo } from '../cluster/nodes.ts';
 import { amountOf } from '../cluster/quantity.ts';
 import type { ObjectTypes } from '../cluster/resources.ts';
-import { unique } from '../collections.ts';
+import { compact, unique } from '../collections.ts';
 import type { RunContext } from '../context.ts';
 import { matchesNode } from '../plan/match.ts';
 import { ARCH_LABEL } from '../plan/placement.ts';
@@ -46,13 +46,14 @@ export function listDiskNodes(
     const info = toNodeInfo(node, matchListedImages);
     const planned = plan.groups.filter(({ placement }) => matchesNode(placement, info)).flatMap(({ images }) => images);
     const listed = node.status?.images ?? [];
+    const unlisted = unique(planned).filter(({ ref }) => !info.listedImages.includes(ref));
     return {
       info,
       architecture: info.labels[ARCH_LABEL] ?? USUAL_ARCHITECTURE,
       capacity: amountOf(node.status?.capacity?.['ephemeral-storage']) || undefined,
-      unlisted: unique(planned).filter(({ ref }) => !info.listedImages.includes(ref)),
+      unlisted: unlisted.length === plan.images.length ? plan.images : compact(unlisted),
       cutAt: listed.length >= FULL_LIST ? Math.min(...listed.map(({ sizeBytes = 0 }) => sizeBytes)) : undefined,
-      listed: withLists?.has(info.name) ? listed.map(({ names }) => names ?? []) : [],
+      listed: withLists?.has(info.name) ? listed.map(({ names }) => names ?? []) : compact([]),
     };
   };
   return cluster.list(ctx, 'nodes', CLUSTER_SCOPE, {}, toDiskNode).catch(ignoreForbidden);

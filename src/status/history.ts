@@ -1,5 +1,5 @@
 // The only memory of a pull: what was proven, what was tried in vain, and since when. The rest is in the snapshot.
-import { getOrAdd } from '../collections.ts';
+import { compact, getOrAdd } from '../collections.ts';
 import { ARCH_LABEL } from '../plan/placement.ts';
 import type { Image } from '../plan/plan.ts';
 import type { DiskReport } from '../puller/disk-guard.ts';
@@ -58,8 +58,7 @@ export class NodeHistory {
   prove(task: TaskHistory, images: readonly Image[], now: number): void {
     const left = task.unproven.filter((image) => !images.includes(image));
     if (left.length === task.unproven.length) return;
-    // A copy has no spare room, which counts with thousands of nodes.
-    task.unproven = left.slice();
+    task.unproven = compact(left);
     for (const image of images) task.digests?.delete(image);
     for (const image of images) task.failures?.delete(image);
     this.provenAt = now;

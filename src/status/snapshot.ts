@@ -1,6 +1,7 @@
 // The latest nodes, pods and DaemonSets of a pull, trimmed. Each is replaced when it changes, and removed when it goes.
 import { type ListedImageMatcher, type NodeInfo, toNodeInfo } from '../cluster/nodes.ts';
 import type { ObjectTypes } from '../cluster/resources.ts';
+import { compact } from '../collections.ts';
 import { matchesNode } from '../plan/match.ts';
 import type { Group } from '../plan/plan.ts';
 import type { Puller } from '../puller/pullers.ts';
@@ -64,7 +65,12 @@ export function nodeReader(groups: readonly Group[], matchListedImages: ListedIm
     const digestAliases = (resolved.size > 0 ? (object.status?.images ?? []) : [])
       .map(({ names }) => (names ?? []).flatMap((name) => name.split('@')[1] ?? []))
       .filter((digests) => digests.length > 1 && digests.some((digest) => resolved.has(digest)));
-    return { info, isYoung: isYoungAt(info, date), groups: own.length === groups.length ? groups : own, digestAliases };
+    return {
+      info,
+      isYoung: isYoungAt(info, date),
+      groups: own.length === groups.length ? groups : compact(own),
+      digestAliases: compact(digestAliases),
+    };
   };
 }
 
