@@ -14,6 +14,7 @@ import {
   lab,
   objects,
   RUNNABLE,
+  registryProxy,
   test,
   tokenFor,
 } from './harness/index.js';
@@ -177,4 +178,18 @@ test.skipIf(isOlderKubernetes).for([
 
     await expectNoDownload(scene, app);
   }
+});
+
+test('an image that only the nodes hold is found there under a RuntimeClass too', async ({ scene }) => {
+  const registry = await registryProxy(scene);
+  const work = await scene.work({ registry: registry.address, ...RUNNABLE });
+  await scene.cli({ ...work.options, id: 'earlier' });
+  registry.hold();
+  scene.defer(() => cluster.delete('runtimeclasses', scene.namespace));
+  await cluster.create('runtimeclasses', { metadata: { name: scene.namespace }, handler: 'runc' });
+  const app = deployment({ ...work, spec: { runtimeClassName: scene.namespace } });
+
+  await expectPulled(scene, await scene.cli({ ...manifestsOf(scene, app), 'resolve-digests': 'false' }), work);
+
+  await expectNoDownload(scene, app);
 });

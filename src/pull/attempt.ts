@@ -11,6 +11,7 @@ import { type Safeguards, withSafeguards } from '../puller/dependencies.ts';
 import { namePrefix, type RunRef, runLabels, toLabelSelector } from '../puller/names.ts';
 import { splitIntoPullers } from '../puller/pullers.ts';
 import type { RunObjectOptions } from '../puller/run-objects.ts';
+import type { PodTemplateOptions } from '../puller/template.ts';
 import { resolveDependencies } from '../reconciler/dependencies.ts';
 import { rolloutPolicies } from '../reconciler/policies/index.ts';
 import { reconcile } from '../reconciler/reconcile.ts';
@@ -30,7 +31,7 @@ export interface AttemptOptions extends Safeguards {
   /** A trial is mode continuous's, which may neither create Jobs nor patch pods. */
   readonly isTrial: boolean;
   /** After containerd could not unpack an image that it holds. */
-  readonly unpacksAnew?: boolean;
+  readonly unpacksAnew?: PodTemplateOptions['unpacksAnew'];
   /** Called for each namespace's pullers once all have succeeded, before they are deleted. */
   readonly hold: (objects: RunObjectOptions, outcome: PullOutcome) => Promise<void>;
 }

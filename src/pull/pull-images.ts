@@ -44,8 +44,9 @@ async function attemptWithRemedies(
   if (counts && outcome.problems.some(mayPassWithOnePod)) {
     outcome = await retry('The cluster rejects several pods a node, so trying with one', {});
   }
-  if (outcome.problems.some(({ reason }) => reason === LAYERS_DISCARDED)) {
-    outcome = await retry('A node holds an image that it cannot unpack, so pulling anew', { unpacksAnew: true });
+  for (const unpacksAnew of ['with-helper', 'without-helper'] as const) {
+    if (!outcome.problems.some(({ reason }) => reason === LAYERS_DISCARDED)) break;
+    outcome = await retry('A node holds an image that it cannot unpack, so pulling anew', { unpacksAnew });
   }
   return outcome;
 }

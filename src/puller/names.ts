@@ -11,6 +11,9 @@ export const REVISION_LABEL = 'kube-prepull/revision';
 /** What continuous pullers have in place of a run id. */
 export const CONTINUOUS_RUN = 'continuous';
 
+/** containerd picks the snapshotter of a pull by this, as a kubelet does not tell it the pod's handler. */
+export const HANDLER_ANNOTATION = 'io.containerd.cri.runtime-handler';
+
 export const HELPER_CONTAINER = 'helper';
 /** What stops a container that only checks its image. */
 export const UNSET_VARIABLE = 'KUBE_PREPULL_ONLY_CHECKS_THIS_IMAGE';

@@ -8,7 +8,7 @@ import type { PullerDefaults } from '../sources/extraction.ts';
 import { asList, asMap, deepMerge, type Fields } from '../yaml/fields.ts';
 import { type DiskGuard, guardContainer } from './disk-guard.ts';
 import { FOR_EVER, INSTALL_SLEEPER, SLEEPER, SLEEPER_DIR } from './helper-scripts.ts';
-import { containerName, HELPER_CONTAINER, UNSET_VARIABLE, WAVE_GATE } from './names.ts';
+import { containerName, HANDLER_ANNOTATION, HELPER_CONTAINER, UNSET_VARIABLE, WAVE_GATE } from './names.ts';
 
 /** What all the pods of a run have in common. */
 export interface PodTemplateOptions {
@@ -16,15 +16,15 @@ export interface PodTemplateOptions {
   readonly defaults: PullerDefaults | undefined;
   readonly overrides: Fields;
   /**
-   * The images that some pod runs under a RuntimeClass. A kubelet takes an image for present whichever snapshotter
-   * holds it, so these and the helper are always pulled, which unpacks them for the puller's own.
+   * The images of pods that ask for a snapshotter of their own. A kubelet takes an image for present whichever
+   * snapshotter holds it, so these and the helper are always pulled, which unpacks them for the puller's.
    */
-  readonly underRuntimeClass?: ReadonlySet<string>;
+  readonly withOwnSnapshotter?: ReadonlySet<string>;
   /**
-   * Pulls every image, even if it is there. containerd may be unable ever to unpack the helper for a second snapshotter,
-   * so a pod under a RuntimeClass does without: making its containers unpacks their images, though they cannot start.
+   * Does the same for every image. containerd may be unable ever to unpack the helper for a second snapshotter, and then
+   * a pod under a RuntimeClass does without: making its containers unpacks their images, though they cannot start.
    */
-  readonly unpacksAnew?: boolean | undefined;
+  readonly unpacksAnew?: 'with-helper' | 'without-helper' | undefined;
   /** OpenShift gives each pod a user from its namespace's range, and refuses any other. */
   readonly isUserAssigned?: boolean;
   /** The PriorityClass of pods that were given none. */
@@ -55,9 +55,6 @@ const NO_SIDECARS = {
   },
 };
 
-/** containerd picks the snapshotter of a pull by this, as a kubelet does not tell it the pod's handler. */
-const HANDLER_ANNOTATION = 'io.containerd.cri.runtime-handler';
-
 /** A laxer constraint that the account may also use would assign no user, and the helper's own is root. */
 const ASSIGN_USER = { annotations: { 'openshift.io/required-scc': 'restricted-v2' } };
 
@@ -87,7 +84,7 @@ function container(options: PodTemplateOptions, own: Container, memory: string):
 const NEVER_START = { subPathExpr: `$(${UNSET_VARIABLE})` };
 
 function imageContainer(options: PodTemplateOptions, image: Image, isKnown = false): Container {
-  const isAlwaysPulled = image.mayBeStale || options.unpacksAnew || options.underRuntimeClass?.has(image.ref);
+  const isAlwaysPulled = image.mayBeStale || options.unpacksAnew || options.withOwnSnapshotter?.has(image.ref);
   const own = {
     name: containerName(image),
     image: image.ref,
@@ -101,11 +98,12 @@ function imageContainer(options: PodTemplateOptions, image: Image, isKnown = fal
 }
 
 function containersOf(options: PodTemplateOptions, { images, recorded, guard, identity }: PodContents) {
-  const containers = images.map((image) => imageContainer(options, image, recorded?.has(image)));
-  if (options.unpacksAnew && identity?.runtime) return { containers };
+  // Only making a container shows that its image is unpacked for a RuntimeClass.
+  const containers = images.map((image) => imageContainer(options, image, !identity?.runtime && recorded?.has(image)));
+  if (options.unpacksAnew === 'without-helper' && identity?.runtime) return { containers };
   const helper = {
     image: options.helperImage,
-    imagePullPolicy: options.unpacksAnew || options.underRuntimeClass?.size ? 'Always' : 'IfNotPresent',
+    imagePullPolicy: options.unpacksAnew || options.withOwnSnapshotter?.size ? 'Always' : 'IfNotPresent',
   };
   const setup = {
     ...helper,

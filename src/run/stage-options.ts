@@ -2,11 +2,11 @@
 
 import type { ConnectionOptions } from '../cluster/connect.ts';
 import type { IdentityOptions } from '../identity/choose.ts';
-import { runtimeClassOf } from '../identity/runtimes.ts';
 import { idOf } from '../options/settings.ts';
 import type { Settings } from '../options/table.ts';
 import { labelEquals } from '../plan/placement.ts';
 import type { Filters, SelectedNeed } from '../plan/select.ts';
+import { HANDLER_ANNOTATION } from '../puller/names.ts';
 import type { DependencyOptions } from '../reconciler/dependencies.ts';
 import type { RolloutOptions } from '../reconciler/policies/index.ts';
 import type { RecordOptions } from '../record/location.ts';
@@ -60,7 +60,7 @@ export function dependencyOptionsOf(
     helperImage: settings['helper-image'],
     defaults,
     overrides: settings['pod-overrides'] ?? {},
-    underRuntimeClass: new Set(needs.filter(runtimeClassOf).map(({ ref }) => ref)),
+    withOwnSnapshotter: new Set(needs.filter(({ pod }) => pod?.annotations[HANDLER_ANNOTATION]).map(({ ref }) => ref)),
   };
   return { template, prefix };
 }
