@@ -42,6 +42,19 @@ function snapshot(root) {
   return files.sort().map((path) => [path, readFileSync(join(root, path), 'base64')]);
 }
 
+test("a folder that is made to look like Git's own is no repository, and its config runs nothing", async () => {
+  const [fake, marks] = [repository({ '.gitattributes': '* filter=mark', 'a.yaml': app('fake:1') }), folder({})];
+  const root = repository({ 'deploy/a.yaml': app('a:1') }, { 'deploy/a.yaml': app('a:2') });
+  for (const name of ['HEAD', 'objects', 'refs'])
+    cpSync(join(fake, '.git', name), join(root, 'deploy', name), { recursive: true });
+  const core = '[core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\n';
+  change(root, { 'deploy/config': `${core}[filter "mark"]\nsmudge = tee ${marks}/ran\n` });
+
+  const run = await plan({ manifests: join(root, 'deploy'), base: 'main' });
+
+  expect([readdirSync(marks), diffOf(run)]).toEqual([[], { added: 'a:2', removed: 'a:1' }]);
+});
+
 test('shows what is added, removed and moved, and writes nothing in the repository', async () => {
   const root = repository(
     {
@@ -109,7 +122,7 @@ test('runs from a subfolder, with a glob, a link from outside and standard input
 });
 
 test('a base that cannot be planned is a warning, and gives no diff', async () => {
-  const root = repository({ 'deploy/a.yaml': 'a: [' }, { 'deploy/a.yaml': app('a:1') });
+  const root = repository({ 'deploy/a.yaml': 'kind: [' }, { 'deploy/a.yaml': app('a:1') });
 
   expect(await plan({ manifests: join(root, 'deploy'), base: 'main' })).toMatchObject({
     exitCode: 0,

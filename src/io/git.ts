@@ -1,4 +1,7 @@
 // Runs Git in a repository that may be another user's, and a stranger's pull request.
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { realPathOf } from './paths.ts';
 import { type ProcessResult, runProcess } from './process.ts';
 
 /** In a container job the checkout is another user's. The rest keeps Git from running hooks and writing caches. */
@@ -27,7 +30,13 @@ export interface GitOptions {
   readonly input?: string | undefined;
 }
 
-/** Runs Git in the repository around `folder`. Undefined if the program cannot be run. */
+/** The real path of the nearest folder, from `path` upwards, that has a `.git`. */
+export function repositoryOf(path: string): string | undefined {
+  if (existsSync(join(path, '.git'))) return realPathOf(path);
+  return dirname(path) === path ? undefined : repositoryOf(dirname(path));
+}
+
+/** Runs Git at the top of the repository around `folder`. Undefined if the program cannot be run. */
 export async function runGit(
   folder: string,
   args: readonly string[],
@@ -35,7 +44,9 @@ export async function runGit(
 ): Promise<ProcessResult | undefined> {
   const inherited = Object.entries(process.env).filter(([name]) => !HOOK_VARIABLES.includes(name));
   const env = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: '0', ...added };
-  const words = [...CONFIG.flatMap((setting) => ['-c', setting]), '-C', folder, ...args];
+  // Left to search, Git takes any folder with HEAD, objects and refs for a repository, and runs what its config names.
+  const place = ['-C', repositoryOf(realPathOf(folder) ?? folder) ?? folder, '--git-dir=.git'];
+  const words = [...CONFIG.flatMap((setting) => ['-c', setting]), ...place, ...args];
   return runProcess('git', words, { env, input, signal }).catch(() => {
     signal.throwIfAborted();
     return undefined;

@@ -1,10 +1,9 @@
 // Finds the folder in which a Flux or Argo CD source is checked out.
-import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { RunContext } from '../context.ts';
 import { badInput } from '../errors.ts';
 import { quote } from '../format.ts';
-import { runGit } from '../io/git.ts';
+import { repositoryOf, runGit } from '../io/git.ts';
 import { findBranch } from './branches.ts';
 import { CannotRender } from './cannot-render.ts';
 import { isFolder, isInside, realPathOf, shownPath } from './confine.ts';
@@ -43,11 +42,6 @@ function isSameUrl(one: string | undefined, other: string | undefined): boolean 
 
 export function withoutCredentials(url: string): string {
   return url.replace(/(?<=:\/\/)[^/]*@/, '');
-}
-
-function repositoryOf(path: string): string | undefined {
-  if (existsSync(join(path, '.git'))) return realPathOf(path);
-  return dirname(path) === path ? undefined : repositoryOf(dirname(path));
 }
 
 /** The repository that holds the first of the manifests, else the one that the run starts in, else that folder. */
