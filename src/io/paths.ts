@@ -40,8 +40,10 @@ export function confinePath(option: string, path: string, tops: readonly string[
     const step = join(real, name);
     const root = roots.at(-1);
     if (name === '..' && real === root) roots.pop();
-    real = realPathOf(step) ?? step;
-    if (root && real !== step && !isInCheckout(root, real)) {
+    const found = realPathOf(step);
+    real = found ?? step;
+    // A link to one of this process's pipes leads somewhere, and has no real path.
+    if (root && (found ? found !== step && !isInCheckout(root, found) : existsSync(step))) {
       throw badInput(
         `${option}: ${shownPath(step)} is a link that leads outside ${shownPath(root)}`,
         'keep every link inside the repository, or name its target itself',

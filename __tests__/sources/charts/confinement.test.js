@@ -1,10 +1,12 @@
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { useCommands } from '../../command.js';
 import { expectRefused, folder, imagesFor, plan, helmTest as test } from '../../support.js';
 import { repository } from '../flux/repository.js';
 import { chartOf, k3sChart, podRunning } from './support.js';
 
+const start = useCommands();
 const READS_TOKEN = chartOf(podRunning('app:{{ .Files.Get "token" | trim | default .Values.tag }}'));
 
 function link(root, links) {
@@ -54,6 +56,15 @@ test.for([
   expect(JSON.stringify(run)).not.toMatch(/canary/i);
 });
 
+test('a link cannot lead to a pipe of the run', async () => {
+  const cwd = link(repository({}), { 'a.yaml': '/dev/stdin' });
+  const env = { POD: podRunning('app:CANARY') };
+
+  const run = await start('echo "$POD" | $CLI plan --offline --namespace a --manifests a.yaml', { cwd, env });
+
+  expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining('leads outside') });
+});
+
 test('a k3s HelmChart cannot name a chart elsewhere on the runner', async () => {
   const root = repository({ 'k3s.yaml': k3sChart({ chart: join(outside(), 'chart') }) });
 
@@ -72,7 +83,7 @@ test("a chart cannot read Git's own folder, where a token may be", async () => {
 test('links within the checkout are followed, and those in a folder that .helmignore names do not matter', async () => {
   const root = repository({
     ...chartOf(podRunning('app:{{ .Files.Get "a/tag" }}{{ .Files.Get "b/tag" }}')),
-    'chart/.helmignore': '.venv/\n',
+    'chart/.helmignore': '.venv/\nresult\n',
     'chart/.venv/keep': '',
     'shared/tag': '7',
   });
@@ -81,6 +92,7 @@ test('links within the checkout are followed, and those in a folder that .helmig
     'chart/a': '../shared',
     'chart/b': join(root, 'shared'),
     'chart/.venv/python': outside(),
+    'chart/result': outside(),
   });
 
   expect(imagesFor(await plan({ chart: join(root, 'linked'), release: 'r' }))).toEqual(['app:77']);

@@ -1,9 +1,10 @@
 // Readies a chart that lies in a checkout: confines its links, and adds the dependencies that it lacks.
-import { lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunContext } from '../../context.ts';
 import { quote } from '../../format.ts';
 import { flagIsOn, readHelmArguments } from '../../helm/flags.ts';
+import { tryStat } from '../../io/files.ts';
 import { LIMITS } from '../../limits.ts';
 import { asList, asMap, asString, type Fields, getPath } from '../../yaml/fields.ts';
 import { CannotRender } from '../cannot-render.ts';
@@ -27,7 +28,7 @@ function isPlain(folder: string): boolean {
 function ignoredFolders(root: string, folder: string): string[] {
   const file = findInside(root, folder, '.helmignore');
   const names = [...(file ? readText(file) : '').matchAll(/^\/?([\w.-]+)\/?\r?$/gm)].map(([, name = '']) => name);
-  return names.filter((name) => lstatSync(join(folder, name), { throwIfNoEntry: false })?.isDirectory());
+  return names.filter((name) => tryStat(join(folder, name))?.isDirectory());
 }
 
 export function copyChart(root: string, chart: string, target: string): string {
