@@ -17,7 +17,8 @@ export interface Progress {
 }
 
 /** A secret is hidden in messages, and `everywhere` also in the plan's images and placements. */
-export type SecretScope = 'messages' | 'everywhere';
+/** One that is hidden `unless-planned` is shown in a report if it is part of an image or a placement. */
+export type SecretScope = 'messages' | 'unless-planned' | 'everywhere';
 
 /** What the stages say. Each entry shows it in its own way. */
 export interface Logger {

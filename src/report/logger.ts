@@ -26,7 +26,10 @@ export class RunLogger implements Logger {
 
   readonly redact = (text: string): string => sanitize(this.secrets.hideInMessage(text));
 
-  readonly redactReport = (report: Report): Report => this.secrets.hideInData(report);
+  readonly redactReport = (report: Report): Report => {
+    const planned = report.groups.map(({ images, placement }) => [images.map(({ ref }) => ref), placement]);
+    return this.secrets.hideInData(report, [planned, report.diff]);
+  };
 
   readonly mask = (secret: string, scope: SecretScope = 'messages'): void => this.secrets.add(secret, scope);
 

@@ -7,8 +7,13 @@ const MIN_LENGTH = 4;
 const MIN_PIECE_LENGTH = 8;
 /** Such as `postgres` or `5432`. In an image or a placement, it is likelier that image's own name than the secret. */
 const WORD = /^(?:[a-z]{1,14}|.{1,5})$/;
-/** The fields of a report that hold sentences. All others are data. */
-const MESSAGE_FIELDS = new Set(['reason', 'message', 'fix', 'warnings', 'from', 'phases', 'slowness']);
+/** The fields of a report that hold sentences, or text that no pull depends on. All others are data. */
+const MESSAGE_FIELDS = new Set(
+  `reason message fix warnings from phases slowness leftOut labels annotations pods.name containers.name
+  initContainers.name ports.name volumes.name releaseConfigMaps.name`.split(/\s+/),
+);
+/** Their keys are the user's text, and every other key is ours. */
+const USER_MAPS = new Set(['nodeSelector', 'labels', 'annotations', 'limits', 'requests', 'claims']);
 
 /** Unlike `toLowerCase`, it keeps every character in its place. */
 function lower(text: string): string {
@@ -47,7 +52,10 @@ function* placesOf(secret: string, text: string): Generator<[number, number]> {
 function hide(text: string, secrets: ReadonlySet<string>): string {
   if (secrets.size === 0) return text;
   const searched = lower(text);
-  const places = [...secrets].flatMap((secret) => [...placesOf(secret, searched)]).sort(([a], [b]) => a - b);
+  const places = [...secrets]
+    .filter((secret) => searched.includes(secret) || searched.includes('…'))
+    .flatMap((secret) => [...placesOf(secret, searched)])
+    .sort(([a], [b]) => a - b);
   let shown = '';
   let next = 0;
   for (const [start, end] of places) {
@@ -59,42 +67,40 @@ function hide(text: string, secrets: ReadonlySet<string>): string {
 
 export class Secrets {
   private readonly inMessages = new Set<string>();
-  private readonly inData = new Set<string>();
+  private readonly inData = { everywhere: new Set<string>(), 'unless-planned': new Set<string>() };
 
   add(written: string, scope: SecretScope): void {
     const secret = written.trim();
     if (secret.length < MIN_LENGTH || /^(?:true|false)$/i.test(secret)) return;
     for (const form of [...encodings(secret), ...pieces(secret)]) this.inMessages.add(lower(form));
-    if (scope === 'everywhere' && !WORD.test(secret))
-      for (const form of encodings(secret)) this.inData.add(lower(form));
+    if (scope === 'messages' || WORD.test(secret)) return;
+    for (const form of encodings(secret)) this.inData[scope].add(lower(form));
   }
 
   hideInMessage(text: string): string {
     return hide(text, this.inMessages);
   }
 
-  /** For a text or a report, which a program may go on to read. */
-  hideInData<T>(data: T): T {
-    const visit = (value: unknown, secrets: ReadonlySet<string>): unknown => {
+  /** For a text or a report, which a program may go on to read. `planned` are the images and placements in it. */
+  hideInData<T>(data: T, planned: unknown = data): T {
+    if (this.inMessages.size === 0) return data;
+    const visit = (value: unknown, secrets: ReadonlySet<string>, field: string): unknown => {
       if (typeof value === 'string') return hide(value, secrets);
       if (Array.isArray(value)) {
         // A list for each of 5,000 nodes is too much to hold twice.
-        const items = value.map((item) => visit(item, secrets));
+        const items = value.map((item) => visit(item, secrets, field));
         return items.every((item, index) => item === value[index]) ? value : items;
       }
       if (typeof value !== 'object' || value === null) return value;
-      return Object.fromEntries(Object.entries(value).map(([key, item]) => visitField(key, item, secrets)));
+      const entries = Object.entries(value).map(([key, item]) => {
+        if (USER_MAPS.has(field)) return [hide(key, secrets), visit(item, secrets, '')];
+        const isMessage = MESSAGE_FIELDS.has(key) || MESSAGE_FIELDS.has(`${field}.${key}`);
+        return [key, visit(item, isMessage ? this.inMessages : secrets, key)];
+      });
+      return Object.fromEntries(entries);
     };
-    const visitField = (key: string, value: unknown, secrets: ReadonlySet<string>) => {
-      // A selector's keys are the user's text, and every other key is ours.
-      if (key === 'nodeSelector') {
-        return [
-          key,
-          Object.fromEntries(Object.entries(value as object).map((pair) => visit(pair, secrets) as string[])),
-        ];
-      }
-      return [key, visit(value, MESSAGE_FIELDS.has(key) ? this.inMessages : secrets)];
-    };
-    return this.inMessages.size === 0 ? data : (visit(data, this.inData) as T);
+    const shown = lower(JSON.stringify(planned));
+    const unplanned = [...this.inData['unless-planned']].filter((secret) => !shown.includes(secret));
+    return visit(data, new Set([...this.inData.everywhere, ...unplanned]), '') as T;
   }
 }

@@ -75,8 +75,12 @@ class Field {
     return typeof this.value === 'number' && this.value >= 0 ? this.value : this.refuse();
   }
 
+  get isHidden(): boolean {
+    return String(JSON.stringify(this.value)).includes('***');
+  }
+
   refuse(): never {
-    throw String(JSON.stringify(this.value)).includes('***')
+    throw this.isHidden
       ? badInput(
           `from-plan: ${this.where} came from a Secret, so the plan does not hold it`,
           'keep that value in a ConfigMap, or run from the sources',
@@ -115,7 +119,7 @@ function readPod(field: Field): WorkloadPod {
 
 function readPlacement(field: Field): Placement {
   const { nodeSelector, nodeSelectorTerms, tolerations, runtimeClass: runtimeClassName } = field.map();
-  if (JSON.stringify(field.map()).includes('***')) field.refuse();
+  if (field.isHidden) field.refuse();
   const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
   return {
     ...placementOf({ nodeSelector, affinity, tolerations, runtimeClassName }, () => field.where),
@@ -180,7 +184,10 @@ export async function loadPlan(path: string, signal: AbortSignal): Promise<Loade
   return {
     needs: saved.at('needs').list((need) => readNeed(need, pods, placements)),
     hooks: saved.at('hooks').list(readHook),
-    releaseConfigMaps: saved.at('releaseConfigMaps').list((one) => ({ ...objectName(one), release: releaseIn(one) })),
+    releaseConfigMaps: saved
+      .at('releaseConfigMaps')
+      .list((one) => (one.isHidden ? [] : { ...objectName(one), release: releaseIn(one) }))
+      .flat(),
     isNarrowed: saved.at('isNarrowed').flag(),
     diff: report.at('diff').optional((diff) => ({
       added: refs(diff.at('added')),

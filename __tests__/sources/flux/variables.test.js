@@ -1,9 +1,11 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are Flux's variables
 import { expect } from 'vitest';
+import { reportJson } from '../../../src/report/report.ts';
 import { jobSummary } from '../../../src/report/summary.ts';
-import { expectRefused, imagesFor, yaml } from '../../support.js';
+import { expectRefused, file, imagesFor, plan, yaml } from '../../support.js';
 import {
   chartFiles,
+  configMap,
   deployment,
   fluxTest,
   kustomization,
@@ -90,6 +92,58 @@ fluxTest('what valuesFrom takes from a Secret is hidden, except for the images t
   expect(imagesFor(run)).toEqual(['kube-state:v1.2.3']);
   expect(run.output).toMatch(/could not render HelmRelease\/fails/);
   expect(everythingShown(run)).not.toMatch(/canary/i);
+});
+
+const inEveryField = (value) => {
+  const workload = deployment(`web-${value}`, 'web:1', { priorityClassName: value, schedulerName: value });
+  const { template } = workload.spec;
+  template.metadata = { labels: { owner: value, [value]: 'a' }, annotations: { 'a/version': value, [value]: 'a' } };
+  const env = [{ name: 'IMAGE', value: `registry.test/${value}:1` }];
+  Object.assign(template.spec.containers[0], { name: value, env, ports: [{ name: value, containerPort: 80 }] });
+  return [workload, configMap(`files-${value}`, { a: 'b' })];
+};
+
+function planWithValue(route, objects) {
+  const valuesFrom = [{ kind: 'Secret', name: 'vars', valuesKey: 'IT', targetPath: 'backup.owner' }];
+  const files = {
+    'cluster/all.yaml': [
+      route === 'valuesFrom' ? release('shop', { valuesFrom }) : kustomization('apps', './apps', FROM_SECRET),
+      secret('vars', { IT: 'canary-7f3a' }),
+    ],
+    'apps/all.yaml': objects('${IT}'),
+    ...chartFiles('chart', { tags: { web: '1' } }),
+    'chart/templates/more.yaml': objects('{{ .Values.backup.owner }}'),
+  };
+  return planIn(repository(files));
+}
+
+fluxTest.for(['substituteFrom', 'valuesFrom'])('a value of %s is in no field of a saved plan', async (route) => {
+  const run = await planWithValue(route, inEveryField);
+
+  expect(everythingShown(run)).not.toMatch(/canary/i);
+  expect(run.leftOut).toHaveLength(1);
+  expect(await plan({ 'from-plan': file(reportJson(run)) })).toMatchObject({ exitCode: 0, checksum: run.checksum });
+});
+
+fluxTest.for(['substituteFrom', 'valuesFrom'])('nor is one of %s that a pull would need', async (route) => {
+  const run = await planWithValue(route, (value) =>
+    deployment(
+      'web',
+      'web:1',
+      { serviceAccountName: value, imagePullSecrets: [{ name: value }] },
+      { namespace: value },
+    ),
+  );
+
+  expect(everythingShown(run)).not.toMatch(/canary/i);
+  expectRefused(await plan({ 'from-plan': file(reportJson(run)) }), /came from a Secret/);
+});
+
+fluxTest("a Secret's plain word is hidden in a pod's names, labels and annotations", async () => {
+  const [workload] = inEveryField('${IT}');
+  Object.assign(workload.spec.template.spec, { priorityClassName: 'high', schedulerName: 'own' });
+
+  expect(everythingShown(await planWithSecret({ IT: 'canaryword' }, workload))).not.toMatch(/canary/i);
 });
 
 function planChart(postBuild, values, defaults, template) {

@@ -40,9 +40,9 @@ function* scalarsIn(value: unknown, path: string): Generator<[string, unknown]> 
 function maskValues(log: Logger, values: unknown, start: string): void {
   for (const [path, value] of scalarsIn(values, start)) {
     const text = String(value ?? '');
-    if (PLAN_PATH.test(path)) continue;
+    if (PLAN_PATH.test(path) && !text.includes('://')) continue;
     if (SECRET_PATH.test(path)) log.mask(text, 'everywhere');
-    else if (!PLAIN_WORD.test(text)) log.mask(text);
+    else if (!PLAIN_WORD.test(text)) log.mask(text, 'unless-planned');
   }
 }
 
