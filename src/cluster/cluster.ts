@@ -1,7 +1,6 @@
 // The Kubernetes API client: one that only reads, and one that also writes.
 
 import type { IncomingMessage } from 'node:http';
-import { text } from 'node:stream/consumers';
 import type { RunContext } from '../context.ts';
 import { isMap, tryParseJson } from '../yaml/fields.ts';
 import { ignoreStatus } from './errors.ts';
@@ -28,7 +27,7 @@ export type Namespace = string | typeof CLUSTER_SCOPE;
 export const CLUSTER_SCOPE = undefined;
 
 const PAGE_SIZE = '250';
-/** Nodes are large, and a page is held as bytes, text and objects at once. On 5,000 nodes this saves about 50 MB. */
+/** Nodes are large, and a page is held as text and objects at once. On 5,000 nodes this saves about 50 MB. */
 const NODE_PAGE_SIZE = '100';
 /** So many after the first page. */
 const MANY_NODES = 400;
@@ -57,7 +56,10 @@ export class ClusterReader {
 
   protected send<T>(ctx: RunContext, request: ApiRequest): Promise<T> {
     return this.transport.request(ctx, request, async (response) => {
-      const value = tryParseJson(await text(response));
+      // As text, so that a large page is never held as bytes too.
+      let text = '';
+      for await (const chunk of response.setEncoding('utf8')) text += chunk;
+      const value = tryParseJson(text);
       if (!isMap(value)) throw new Error('the answer is not from a Kubernetes API server');
       return value as T;
     });
