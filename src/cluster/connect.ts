@@ -30,7 +30,7 @@ export function maskKubeconfig(input: string, mask: (secret: string) => void): v
     input
       .split(/\s+/)
       .filter(({ length }) => length >= 20)
-      .forEach(mask);
+      .forEach((secret) => void mask(secret));
   const written = [...content.matchAll(SECRET_FIELD)].map(([, secret = '']) => secret);
   for (const secret of new Set([...written, ...parsedSecrets(content).filter(({ length }) => length >= 6)]))
     mask(secret);

@@ -87,7 +87,7 @@ export class Credentials {
       throw badInput("the kubeconfig's cluster has no valid server address", 'set its server to https://HOST:PORT');
     }
     this.server = new URL(address);
-    userSecrets(target.user).forEach(mask);
+    for (const secret of userSecrets(target.user)) mask(secret);
   }
 
   session(signal: AbortSignal): Promise<Session> {
@@ -128,7 +128,7 @@ export class Credentials {
               expires: Date.now() + REREAD_MILLISECONDS,
             }
           : { user: {}, expires: Number.POSITIVE_INFINITY });
-      userSecrets(issued.user).forEach(this.mask);
+      for (const secret of userSecrets(issued.user)) this.mask(secret);
       return await openSession(this.target, issued, this.server, signal);
     } catch (error) {
       if (error instanceof Failure) throw error;
