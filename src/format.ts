@@ -4,6 +4,7 @@ import leven from 'leven';
 
 /** One line that no terminal or workflow runner takes for a command. */
 export function sanitize(text: string): string {
+  if (!/[^ -~]|##\[|::/.test(text)) return text;
   return stripVTControlCharacters(text)
     .replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' ')
     .replace(/##\[/g, '## [')

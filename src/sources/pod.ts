@@ -125,12 +125,17 @@ function isExtendedResource(name: string): boolean {
 
 /** The extended resources, such as GPUs, of which the pod or a container asks for more than none. */
 function extendedResources(spec: Fields, locate: Locator): string[] {
-  const amountsOf = (holder: unknown) =>
-    ['limits', 'requests'].flatMap((key) => Object.entries(asMap(getPath(holder, 'resources', key))));
-  return [spec, ...allContainers(spec)]
-    .flatMap(amountsOf)
-    .filter(([name, amount]) => isExtendedResource(name) && Number.parseFloat(scalar(amount)) > 0)
-    .map(([name]) => validated(name, isLabelKey, 'resource name', locate));
+  const names: string[] = [];
+  for (const holder of [spec, ...allContainers(spec)]) {
+    for (const key of ['limits', 'requests']) {
+      const amounts = asMap(getPath(holder, 'resources', key));
+      for (const name in amounts) {
+        const isAsked = isExtendedResource(name) && Number.parseFloat(scalar(amounts[name])) > 0;
+        if (isAsked) names.push(validated(name, isLabelKey, 'resource name', locate));
+      }
+    }
+  }
+  return names;
 }
 
 /** Schedulers that share out a device, such as HAMi's, take its memory, cores and priority as resources too. */
@@ -144,11 +149,22 @@ function listedResources(asked: readonly string[]): string[] {
   return all.filter((name) => !DEVICE_SETTING.test(name) || !vendors.includes(vendorOf(name)));
 }
 
+/** Thousands of pods share a few placements, and every later step works once for each distinct object. */
+const knownPlacements = new Map<string, Placement>();
+
 export function placementOf(spec: Fields, locate: Locator): Placement {
+  const required = getPath(spec, 'affinity', 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution');
+  const asked = extendedResources(spec, locate);
+  const { nodeSelector, os, tolerations, nodeName, runtimeClassName } = spec;
+  const key = JSON.stringify([nodeSelector, os, tolerations, nodeName, runtimeClassName, required, asked]);
+  const placement = knownPlacements.get(key) ?? readPlacement(spec, required, listedResources(asked), locate);
+  knownPlacements.set(key, placement);
+  return placement;
+}
+
+function readPlacement(spec: Fields, required: unknown, resources: string[], locate: Locator): Placement {
   const labels = Object.entries(asMap(spec.nodeSelector)).filter(([, value]) => value !== null);
   if (getPath(spec, 'os', 'name') === 'windows') labels.push([OS_LABEL, 'windows']);
-  const required = getPath(spec, 'affinity', 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution');
-  const resources = listedResources(extendedResources(spec, locate));
   const runtimeClass = spec.runtimeClassName
     ? validated(spec.runtimeClassName, isObjectName, 'RuntimeClass name', locate)
     : undefined;
