@@ -80,10 +80,12 @@ test("a chart cannot read Git's own folder, where a token may be", async () => {
   expectRefused(await plan({ chart: join(root, 'chart'), release: 'r' }), /leads outside/);
 });
 
-test('links within the checkout are followed, and those in a folder that .helmignore names do not matter', async () => {
+test('links within the checkout are followed, and those that .helmignore names do not matter', async () => {
   const root = repository({
     ...chartOf(podRunning('app:{{ .Files.Get "a/tag" }}{{ .Files.Get "b/tag" }}')),
-    'chart/.helmignore': '.venv/\nresult\n',
+    'chart/.helmignore': '.venv/\nresult\nbazel-*\n/docs/*/\ntag/\n',
+    'chart/docs/keep': '',
+    'chart/templates/.venv/keep': '',
     'chart/.venv/keep': '',
     'shared/tag': '7',
   });
@@ -93,6 +95,9 @@ test('links within the checkout are followed, and those in a folder that .helmig
     'chart/b': join(root, 'shared'),
     'chart/.venv/python': outside(),
     'chart/result': outside(),
+    'chart/bazel-out': join(outside(), 'token'),
+    'chart/docs/built': outside(),
+    'chart/templates/.venv/python': outside(),
   });
 
   expect(imagesFor(await plan({ chart: join(root, 'linked'), release: 'r' }))).toEqual(['app:77']);

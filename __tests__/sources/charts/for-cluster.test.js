@@ -1,7 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect } from 'vitest';
 import { isInstalled } from '../../../scripts/lib/commands.js';
+import { LIMITS } from '../../../src/limits.ts';
+import { templateChart } from '../../../src/sources/charts/render.ts';
+import { traitsOf } from '../../../src/sources/charts/traits.ts';
+import { Workspace } from '../../../src/sources/workspace.ts';
 import { expectRefused, file, folder, HELMS, imagesFor, plan, helmTest as test } from '../../support.js';
 import { application, REPO } from '../argo-cd/repositories.js';
 import { fluxTest, kustomization, release, repository } from '../flux/repository.js';
@@ -92,6 +97,79 @@ test('a chart that refuses an upgrade is planned as an install, and --is-upgrade
     'migrate:1',
     'web:1',
   ]);
+});
+
+test('a refused upgrade is warned of only if it has pods of its own, and the advice works', async () => {
+  const refusal = '{{ if .Release.IsUpgrade }}{{ $_ := required "give it" .Values.password }}{{ end }}';
+  const optionsFor = (pods) => ROUTES.chart({ ...chartOf(pods), 'chart/templates/check.yaml': refusal });
+  const installOnly = `{{ if not .Release.IsUpgrade }}\n${podRunning('seed:1')}{{ end }}`;
+
+  expect((await plan(optionsFor(installOnly))).warnings).toEqual([]);
+  expect((await plan(optionsFor(BY_STEP))).warnings).toEqual([expect.stringContaining('--set in helm-args')]);
+  const told = await plan({ ...optionsFor(BY_STEP), 'helm-args': '--set password=any' });
+  expect([imagesFor(told), told.warnings]).toEqual([['migrate:1', 'seed:1', 'web:1'], []]);
+});
+
+test('an upgrade counts if it only moves a pod, or has another image on a line of its own', async () => {
+  const step = '{{ .Release.IsUpgrade | ternary "later" "first" }}';
+  const pods = `${podRunning(`>-\n      web:${step}`)}---\n${podRunning('db:1', 'db')}  nodeSelector: {pool: ${step} }`;
+
+  const run = await plan(ROUTES.chart(chartOf(pods)));
+
+  expect(imagesFor(run, { labels: { pool: 'later' } })).toEqual(['db:1', 'web:first', 'web:later']);
+});
+
+test('a version in an image on a line of its own is warned of', async () => {
+  const run = await plan(ROUTES.chart(chartOf(BY_VERSION.replace('image: ', 'image:\n      '))));
+
+  expect(run.warnings).toEqual([expect.stringContaining('--kube-version')]);
+});
+
+test('a cluster with more APIs than an argument can hold still tells a chart of those that it names', async () => {
+  const group = (name, kinds) => ({
+    metadata: { name },
+    versions: [{ version: 'v1', resources: kinds.map((kind) => ({ responseKind: { kind } })) }],
+  });
+  const many = Array.from({ length: 5000 }, (_, index) => `Resource${index}`);
+  const cluster = {
+    getRaw: async () => ({ items: [group('ec2.aws.upbound.io', many), group('acme.test', ['Widget'])] }),
+  };
+  const ctx = { signal: new AbortController().signal, log: { info() {} } };
+  const { chart } = ROUTES.chart(chartOf(NEEDS_API));
+  const request = { title: 'it', chart, release: { name: 'r', namespace: 'a' }, values: [], flags: [] };
+
+  const { text } = await templateChart(
+    ctx,
+    { options: { cluster, helmPath: 'helm' }, workspace: new Workspace() },
+    request,
+  );
+
+  expect(text).toContain('edge:1');
+});
+
+test("a chart's archives are unpacked only up to the limit on input, all together", () => {
+  const filled = packed({ ...chartOf(''), 'chart/crds/a.yaml': 'a' });
+  const padded = gzipSync(Buffer.concat([gunzipSync(readFileSync(filled)), Buffer.alloc(LIMITS.inputBytes / 2.5)]), {
+    level: 1,
+  });
+
+  expect(traitsOf(folder({ 'a.tgz': padded, 'b.tgz': padded, 'c.tgz': padded })).definitions).toEqual(['a', 'a']);
+});
+
+test('a packed dependency is known by its Chart.yaml, and a local one keeps to its .helmignore', async () => {
+  const dependencies = [
+    { name: 'app', version: '1.0.0' },
+    { name: 'part', version: '1.0.0', repository: 'file://../part' },
+  ];
+  const root = repository({
+    ...chartOf('', 'chart', { name: 'top', dependencies }),
+    'chart/charts/renamed.tgz': readFileSync(packed(chartOf(podRunning('packed:1')))),
+    ...chartOf(podRunning('part:1', 'part'), 'part', { name: 'part' }),
+    'part/templates/old.yaml': podRunning('old:1', 'old'),
+    'part/.helmignore': 'templates/old.yaml\n',
+  });
+
+  expect(imagesFor(await plan({ chart: join(root, 'chart'), release: 'r' }))).toEqual(['packed:1', 'part:1']);
 });
 
 test('to Argo CD, every sync is a first install', async () => {

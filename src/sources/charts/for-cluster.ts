@@ -9,6 +9,9 @@ import type { ChartTraits } from './traits.ts';
 
 /** Each differs from Helm's own guess in its minor and patch number. The second is for a chart that needs a newer one. */
 const OTHER_VERSIONS = ['1.30.99', '1.99.99'];
+const IMAGE_WORD = /(?:image\w{0,20}|\btag)["']?(?:[:=]|\s+value:)\s*(?:[>|][-+]?\s+)?(?=(\S{1,500}))/gi;
+/** Linux starts no program with an argument of 128 KiB, and a cluster with Crossplane has more APIs than that. */
+const MAX_API_CHARACTERS = 100_000;
 
 export interface Renderable<T> {
   readonly title: string;
@@ -25,7 +28,7 @@ export interface Renderable<T> {
 
 /** What looks like an image in a rendering: enough to tell whether two renderings differ in that. */
 export function imageWords(text: string): string {
-  const words = [...text.matchAll(/image\w{0,20}["']?(?:[:=] *|\s+value: *)(\S+)/gi)].map(([, word]) => word);
+  const words = [...text.matchAll(IMAGE_WORD)].map(([, word]) => word);
   return [...new Set(words)].sort().join(' ');
 }
 
@@ -49,7 +52,12 @@ export async function renderForCluster<T>(
   };
   const askApis = async (): Promise<HelmFlag[]> => {
     const served = cluster ? await workspace.once(['cluster APIs'], () => readApis(ctx, cluster)) : [];
-    const value = SourceApis.of(workspace).answer(traits.groups, served).join(',');
+    const all = SourceApis.of(workspace).answer(traits.groups, served);
+    const mayBeAsked = (api: string) => {
+      const [group = '', , kind] = api.split('/');
+      return !kind || traits.groups.has(group) || /^[^.]*$|\.k8s\.io$/.test(group);
+    };
+    const value = (all.join().length > MAX_API_CHARACTERS ? all.filter(mayBeAsked) : all).join();
     return value ? [{ name: 'api-versions', value }] : [];
   };
   for (const text of traits.definitions) SourceApis.of(workspace).definitions.add(text);
@@ -80,5 +88,12 @@ export async function renderForCluster<T>(
     }
   }
   const mayDiffer = traits.asksUpgrade && isEverUpgraded && !isGiven('is-upgrade');
-  return { first, upgrade: mayDiffer ? await asUpgrade('true').catch(unlessRefused) : undefined };
+  const upgrade = mayDiffer ? await asUpgrade('true').catch(unlessRefused) : undefined;
+  if (mayDiffer && !upgrade && traits.hasUpgradeWorkload) {
+    ctx.log.warn(
+      `${title} cannot be rendered as an upgrade, so the pods that only an upgrade has are not planned; ` +
+        `it may want the passwords that it would look up, for which any will do with --set in ${option}`,
+    );
+  }
+  return { first, upgrade };
 }

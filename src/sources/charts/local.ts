@@ -1,19 +1,22 @@
 // Readies a chart that lies in a checkout: confines its links, and adds the dependencies that it lacks.
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import type { RunContext } from '../../context.ts';
 import { quote } from '../../format.ts';
+import { matchesPath } from '../../globs.ts';
 import { flagIsOn, readHelmArguments } from '../../helm/flags.ts';
 import { tryStat } from '../../io/files.ts';
 import { LIMITS } from '../../limits.ts';
+import { parseAsGo } from '../../yaml/booleans.ts';
 import { asList, asMap, asString, type Fields, getPath } from '../../yaml/fields.ts';
-import { CannotRender } from '../cannot-render.ts';
+import { CannotRender, whileParsing } from '../cannot-render.ts';
 import { entriesInside, findInside, isFolder, pathInside, shownPath } from '../confine.ts';
 import { SECRET } from '../kinds.ts';
 import { readText, readYamlMap } from '../kustomize/file.ts';
 import { secretText } from '../objects.ts';
 import type { ObjectContext } from '../rendering.ts';
 import { type ChartContext, fetchChart } from './fetch.ts';
+import { chartFilesIn } from './traits.ts';
 
 type LocalContext = ChartContext & Pick<ObjectContext, 'reach'> & Partial<Pick<ObjectContext, 'allSources'>>;
 
@@ -24,30 +27,38 @@ function isPlain(folder: string): boolean {
   );
 }
 
-/** The folders that `.helmignore` simply names, such as `.venv/`, whose links are none of the chart's. */
-function ignoredFolders(root: string, folder: string): string[] {
-  const file = findInside(root, folder, '.helmignore');
-  const names = [...(file ? readText(file) : '').matchAll(/^\/?([\w.-]+)\/?\r?$/gm)].map(([, name = '']) => name);
-  return names.filter((name) => tryStat(join(folder, name))?.isDirectory());
+/** What `.helmignore` names is none of the chart's, and may be a link to anywhere. To Helm, a `!` only leaves out more. */
+function ignoreRules(root: string, chart: string): (path: string, real: string) => boolean {
+  const file = findInside(root, chart, '.helmignore');
+  const rules = (file ? readText(file) : '').split('\n').map((line) => line.trim());
+  const globs = rules.filter((rule) => /^[^#!]/.test(rule) && !rule.includes('**'));
+  return (path, real) =>
+    globs.some((rule) => {
+      const glob = rule.replace(/\/$/, '');
+      const isMatch = matchesPath(glob.replace(/^\//, ''), glob.includes('/') ? path : posix.basename(path));
+      return isMatch && (glob === rule || tryStat(real)?.isDirectory());
+    });
 }
 
 export function copyChart(root: string, chart: string, target: string): string {
-  const ignored = ignoredFolders(root, chart);
+  const isIgnored = ignoreRules(root, chart);
   let room = LIMITS.inputBytes;
-  const copy = (folder: string, to: string, depth: number) => {
+  const copy = (folder: string, way: readonly string[]) => {
+    const to = join(target, ...way);
+    const isWanted = (name: string) => !isIgnored(posix.join(...way, name), join(folder, name));
     mkdirSync(to, { recursive: true });
-    for (const entry of entriesInside(root, folder, (name) => depth > 0 || !ignored.includes(name))) {
+    for (const entry of entriesInside(root, folder, isWanted)) {
       const content = entry.isFolder ? undefined : readFileSync(entry.real);
       // Links can multiply empty files and folders too.
       room -= 4096 + (content?.length ?? 0);
-      if (room < 0 || depth > LIMITS.renderDepth) {
+      if (room < 0 || way.length > LIMITS.renderDepth) {
         throw new CannotRender(`the chart ${shownPath(chart)} is too large or deep`, 'check it for a circle of links');
       }
       if (content) writeFileSync(join(to, entry.name), content);
-      else copy(entry.real, join(to, entry.name), depth + 1);
+      else copy(entry.real, [...way, entry.name]);
     }
   };
-  copy(chart, target, 0);
+  copy(chart, []);
   return target;
 }
 
@@ -59,10 +70,15 @@ function dependenciesIn(root: string, folder: string, ...names: readonly string[
 /** Those that are not in charts/, at the locked version if there is one. */
 function missingDependencies({ options }: LocalContext, root: string, folder: string): Fields[] {
   const charts = findInside(root, folder, 'charts');
-  const present = (charts && isFolder(charts) ? entriesInside(root, charts) : []).map((entry) => {
-    const file = entry.isFolder ? findInside(root, entry.real, 'Chart.yaml') : undefined;
-    return file ? readYamlMap(file).name : entry.name.replace(/(?:-v?\d+\.\d+.*)?\.tgz$/, '');
-  });
+  const entries = charts && isFolder(charts) ? entriesInside(root, charts) : [];
+  const folders = entries.flatMap((entry) => (entry.isFolder && findInside(root, entry.real, 'Chart.yaml')) || []);
+  const archives = entries.flatMap(({ name, real, isFolder }) => (!isFolder && name.endsWith('.tgz') ? real : []));
+  const present = [...folders.map(readText), ...chartFilesIn(archives)].map((text) =>
+    getPath(
+      whileParsing(() => parseAsGo(text, `a Chart.yaml in ${shownPath(folder)}`)),
+      'name',
+    ),
+  );
   const isUpdate = flagIsOn(readHelmArguments(options.helmArgs).flags, 'dependency-update');
   const locked = isUpdate ? [] : dependenciesIn(root, folder, 'Chart.lock', 'requirements.lock');
   const declared = dependenciesIn(root, folder, 'Chart.yaml', 'requirements.yaml');

@@ -9,6 +9,8 @@ export interface ChartTraits {
   readonly asksVersion: boolean;
   readonly asksApis: boolean;
   readonly asksUpgrade: boolean;
+  /** Whether some workload seems to be there only in an upgrade. */
+  readonly hasUpgradeWorkload: boolean;
   /** The API groups that it may ask for. */
   readonly groups: ReadonlySet<string>;
   /** The files of its `crds` folders. */
@@ -21,15 +23,25 @@ type ChartFile = readonly [path: string, read: () => Buffer];
 
 const TAR_BLOCK = 512;
 const MAX_ARCHIVE_DEPTH = 10;
-const DRAFT = /^https?:\/\/json-schema\.org\/(?:draft-0[467]|draft\/2019-09|draft\/2020-12)\/schema#?$/;
+const DRAFT = /^https?:\/\/json-schema\.org\/(?:draft-0[467]\/|draft\/2019-09\/|draft\/2020-12\/)?schema#?$/;
 /** Such as `monitoring.coreos.com/v1`, other than as the `apiVersion` of the chart's own object. */
 const API = /(?<![\w.-]|^apiVersion: ["']?)([a-z0-9-]{1,63}\.[a-z0-9.-]{1,190})\/v\d/gm;
+const IN_UPGRADE = /(?<!not \$?\.Release\.)IsUpgrade|not \$?\.Release\.IsInstall|$/;
+const WORKLOAD = /^kind: ["']?(?:Pod|Job|CronJob|Deployment|StatefulSet|DaemonSet)\b/m;
 
-/** A damaged archive gives nothing, and is left for Helm to refuse. */
-function filesOfArchive(archive: Buffer): ChartFile[] {
+/** How many bytes are left to unpack. One chart's archives share it, as a few kilobytes can hold thousands. */
+interface Room {
+  bytes: number;
+}
+
+/** A damaged or too large archive gives nothing, and is left for Helm to refuse. */
+function filesOfArchive(archive: Buffer, room: Room): ChartFile[] {
   const files: ChartFile[] = [];
+  const maxOutputLength = room.bytes;
+  room.bytes = 0;
   try {
-    const tar = gunzipSync(archive, { maxOutputLength: LIMITS.inputBytes });
+    const tar = gunzipSync(archive, { maxOutputLength });
+    room.bytes = maxOutputLength - tar.length;
     const field = (at: number, length: number) => tar.toString('utf8', at, at + length).replace(/\0.*/s, '');
     for (let at = 0; field(at, 100); ) {
       const size = Math.abs(Number.parseInt(field(at + 124, 12), 8));
@@ -37,14 +49,32 @@ function filesOfArchive(archive: Buffer): ChartFile[] {
       files.push([join(field(at + 345, 155), field(at, 100)), () => content]);
       at += TAR_BLOCK * (1 + Math.ceil(size / TAR_BLOCK));
     }
-  } catch {}
+  } catch {
+    // A file that is no archive at all has cost nothing.
+    if (archive[0] !== 0x1f) room.bytes = maxOutputLength;
+  }
   return files;
 }
 
-function* withArchives(files: readonly ChartFile[], depth = 0): Generator<ChartFile> {
+/** The text of each archive's own Chart.yaml, which is empty if it has none. */
+export function chartFilesIn(archives: readonly string[]): string[] {
+  const room = { bytes: LIMITS.inputBytes };
+  return archives.map((archive) => {
+    const [, read] =
+      filesOfArchive(readFileSync(archive), room).find(([path]) => /^[^/\\]+[/\\]Chart\.yaml$/.test(path)) ?? [];
+    return read?.().toString() ?? '';
+  });
+}
+
+function* withArchives(
+  files: readonly ChartFile[],
+  room: Room = { bytes: LIMITS.inputBytes },
+  depth = 0,
+): Generator<ChartFile> {
   for (const [path, read] of files) {
     yield [path, read];
-    if (path.endsWith('.tgz') && depth < MAX_ARCHIVE_DEPTH) yield* withArchives(filesOfArchive(read()), depth + 1);
+    if (path.endsWith('.tgz') && depth < MAX_ARCHIVE_DEPTH)
+      yield* withArchives(filesOfArchive(read(), room), room, depth + 1);
   }
 }
 
@@ -76,6 +106,7 @@ export function traitsOfTexts(texts: readonly string[]): ChartTraits {
     asksVersion: has(/\bKubeVersion\b/),
     asksApis,
     asksUpgrade: has(/\bIs(?:Upgrade|Install)\b/),
+    hasUpgradeWorkload: texts.some((text) => WORKLOAD.test(text.slice(text.search(IN_UPGRADE)))),
     groups: new Set(asksApis ? texts.flatMap((text) => [...text.matchAll(API)].map(([, group = '']) => group)) : []),
     definitions: [],
     hasOpenSchema: false,
@@ -87,6 +118,7 @@ export function mergeTraits(all: readonly ChartTraits[]): ChartTraits {
     asksVersion: all.some((one) => one.asksVersion),
     asksApis: all.some((one) => one.asksApis),
     asksUpgrade: all.some((one) => one.asksUpgrade),
+    hasUpgradeWorkload: all.some((one) => one.hasUpgradeWorkload),
     groups: new Set(all.flatMap((one) => [...one.groups])),
     definitions: all.flatMap((one) => one.definitions),
     hasOpenSchema: all.some((one) => one.hasOpenSchema),

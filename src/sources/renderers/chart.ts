@@ -37,9 +37,17 @@ function* objectsIn(text: string, name: string): Generator<Manifest> {
   for (const source of definitions) yield { ...unparsed, source, locate: () => name };
 }
 
-/** Adds the objects that only an upgrade has, or that have other images there. Random values differ in every rendering. */
+const PLACING_FIELD = /^(?:nodeSelector|nodeName|affinity|tolerations|runtimeClassName|resources)$/;
+
+function placingFields(value: unknown): unknown[] {
+  if (typeof value !== 'object' || value === null) return [];
+  return Object.entries(value).flatMap(([key, item]) => (PLACING_FIELD.test(key) ? [item] : placingFields(item)));
+}
+
+/** Adds the objects that only an upgrade has, or has with other images or nodes. Random values differ in every rendering. */
 function* withUpgrade(text: string, upgradeText: string, name: string): Generator<Manifest> {
-  const keyOf = (one: Manifest) => `${one.kind}/${one.namespace}/${one.name} ${imageWords(one.source)}`;
+  const keyOf = (one: Manifest) =>
+    JSON.stringify([one.kind, one.namespace, one.name, imageWords(one.source), placingFields(one.body)]);
   const first = [...objectsIn(text, name)];
   const keys = new Set(first.map(keyOf));
   yield* first;
