@@ -1,6 +1,7 @@
 // Hides what may be secret among the chart's values in Helm's error messages, and leaves the rest legible.
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Logger } from '../context.ts';
 import { truncate } from '../format.ts';
 import { flagValues, type HelmFlag } from './flags.ts';
 import type { TemplateRequest } from './template-request.ts';
@@ -9,11 +10,20 @@ import { inspectValues, type ValueText } from './values.ts';
 const HIDDEN = '***';
 /** Shorter texts cannot be told from the message's own words. */
 const MIN_LENGTH = 4;
-export const SECRET_PATH = /pass|pwd?\b|secret|token|keys?\b|credential|auth|cert|salt|private|dsn|cookie|licen[cs]e/i;
+const SECRET_PATH = /pass|pwd?\b|secret|token|keys?\b|credential|auth|cert|salt|private|dsn|cookie|licen[cs]e/i;
 /** Keys whose values say which thing is meant. */
 const NAMING_KEY = /(?:^|\.)(?:image|repository|registry|tag|version|name|namespace|type|kind|pullPolicy)$/;
 /** Such as `production`, `IfNotPresent` or `8080`. */
-export const PLAIN_WORD = /^(?:[A-Z]?[a-z]{1,14}(?:[A-Z][a-z]{2,14})*|\d{1,5})$/;
+const PLAIN_WORD = /^(?:[A-Z]?[a-z]{1,14}(?:[A-Z][a-z]{2,14})*|\d{1,5})$/;
+/** Values that name an image or a placement, which the plan shows whatever holds them. */
+const PLAN_PATH = /(?:image|repository|registry|tag|digest)$|(?:^|\.)(?:nodeSelector|affinity|tolerations)\b/i;
+
+/** A Secret often holds all of a release's values, so the key tells how far each is hidden. */
+export function maskSecretValue(log: Logger, path: string, text: string): void {
+  if (PLAN_PATH.test(path) && !text.includes('://')) return;
+  if (SECRET_PATH.test(path)) log.mask(text, 'everywhere');
+  else if (!PLAIN_WORD.test(text)) log.mask(text, 'unless-planned');
+}
 
 function isSecret({ path, isFromSecret }: ValueText): boolean {
   return isFromSecret || SECRET_PATH.test(path);

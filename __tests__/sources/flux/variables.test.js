@@ -1,8 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are Flux's variables
+import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { reportJson } from '../../../src/report/report.ts';
 import { jobSummary } from '../../../src/report/summary.ts';
 import { expectRefused, file, imagesFor, plan, yaml } from '../../support.js';
+import { k3sChart, packed } from '../charts/support.js';
 import {
   chartFiles,
   configMap,
@@ -103,21 +105,26 @@ const inEveryField = (value) => {
   return [workload, configMap(`files-${value}`, { a: 'b' })];
 };
 
+const ROUTES = ['substituteFrom', 'valuesFrom', 'valuesSecrets'];
+
 function planWithValue(route, objects) {
   const valuesFrom = [{ kind: 'Secret', name: 'vars', valuesKey: 'IT', targetPath: 'backup.owner' }];
-  const files = {
-    'cluster/all.yaml': [
-      route === 'valuesFrom' ? release('shop', { valuesFrom }) : kustomization('apps', './apps', FROM_SECRET),
-      secret('vars', { IT: 'canary-7f3a' }),
-    ],
-    'apps/all.yaml': objects('${IT}'),
+  const chart = {
     ...chartFiles('chart', { tags: { web: '1' } }),
     'chart/templates/more.yaml': objects('{{ .Values.backup.owner }}'),
   };
-  return planIn(repository(files));
+  const valuesSecrets = [{ name: 'vars', keys: ['values'] }];
+  const k3s = k3sChart({ chartContent: readFileSync(packed(chart), 'base64'), valuesSecrets });
+  const user = {
+    substituteFrom: kustomization('apps', './apps', FROM_SECRET),
+    valuesFrom: release('shop', { valuesFrom }),
+    valuesSecrets: { ...k3s, metadata: { name: 'k3s', namespace: 'flux-system' } },
+  }[route];
+  const vars = secret('vars', { IT: 'canary-7f3a', values: 'backup: {owner: canary-7f3a}' });
+  return planIn(repository({ ...chart, 'cluster/all.yaml': [user, vars], 'apps/all.yaml': objects('${IT}') }));
 }
 
-fluxTest.for(['substituteFrom', 'valuesFrom'])('a value of %s is in no field of a saved plan', async (route) => {
+fluxTest.for(ROUTES)('a value of %s is in no field of a saved plan', async (route) => {
   const run = await planWithValue(route, inEveryField);
 
   expect(everythingShown(run)).not.toMatch(/canary/i);
@@ -125,7 +132,7 @@ fluxTest.for(['substituteFrom', 'valuesFrom'])('a value of %s is in no field of 
   expect(await plan({ 'from-plan': file(reportJson(run)) })).toMatchObject({ exitCode: 0, checksum: run.checksum });
 });
 
-fluxTest.for(['substituteFrom', 'valuesFrom'])('nor is one of %s that a pull would need', async (route) => {
+fluxTest.for(ROUTES)('nor is one of %s that a pull would need', async (route) => {
   const run = await planWithValue(route, (value) =>
     deployment(
       'web',

@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs';
 import { compareStrings } from '../../collections.ts';
 import type { Logger, RunContext } from '../../context.ts';
 import type { HelmFlag } from '../../helm/flags.ts';
-import type { ValuesFile } from '../../helm/values.ts';
+import { maskSecretValue } from '../../helm/redact.ts';
+import { inspectValues, type ValuesFile } from '../../helm/values.ts';
 import { namespacedName } from '../../plan/need.ts';
 import { asList, asMap, asString, type Fields, getPath } from '../../yaml/fields.ts';
 import { toYaml } from '../../yaml/to-yaml.ts';
@@ -36,15 +37,19 @@ function cannotRender(object: Manifest, problem: string, nearText: string, fix: 
   return new CannotRender(`the ${object.kind} at ${object.locate(nearText)} ${problem}`, fix);
 }
 
-function valuesFromSecret(object: Manifest, entry: unknown, siblings: ObjectIndex, warn: Logger['warn']): ValuesFile[] {
+function valuesFromSecret(object: Manifest, entry: unknown, siblings: ObjectIndex, log: Logger): ValuesFile[] {
   const name = String(getPath(entry, 'name'));
   const secret = siblings.get(SECRET, { name, namespace: object.namespace });
   return asList(getPath(entry, 'keys')).flatMap((key) => {
     const text = secret && secretText(secret, String(key));
-    if (text !== undefined) return { name: `key ${key} of Secret/${name}`, text };
+    if (text !== undefined) {
+      const file = { name: `key ${key} of Secret/${name}`, text };
+      for (const value of inspectValues(file).texts) maskSecretValue(log, value.path, value.text);
+      return file;
+    }
     // With ignoreUpdates, the controller mounts the Secret as optional.
     if (getPath(entry, 'ignoreUpdates') === true) {
-      warn(
+      log.warn(
         `${titleOf(object)} is read without its optional values in key ${key} of Secret/${name}, which is not in the manifests`,
       );
       return [];
@@ -55,7 +60,7 @@ function valuesFromSecret(object: Manifest, entry: unknown, siblings: ObjectInde
 }
 
 /** In the controller's order: valuesContent, values, then each key of each valuesSecrets entry. */
-function valuesOf(object: Manifest, siblings: ObjectIndex, warn: Logger['warn']): ValuesFile[] {
+function valuesOf(object: Manifest, siblings: ObjectIndex, log: Logger): ValuesFile[] {
   const spec = asMap(object.body.spec);
   const unknown = Object.keys(spec).find((key) => !KNOWN_FIELDS.has(key));
   if (unknown) {
@@ -67,7 +72,7 @@ function valuesOf(object: Manifest, siblings: ObjectIndex, warn: Logger['warn'])
       name: `${titleOf(object)} spec.values`,
       text: spec.values ? toYaml(spec.values, 'spec.values', object.source) : undefined,
     },
-    ...asList(spec.valuesSecrets).flatMap((entry) => valuesFromSecret(object, entry, siblings, warn)),
+    ...asList(spec.valuesSecrets).flatMap((entry) => valuesFromSecret(object, entry, siblings, log)),
   ];
   return files.filter((file) => file.text);
 }
@@ -117,7 +122,7 @@ export const k3sChartRenderer: Renderer = {
     const output = await renderSourceChart(ctx, context, {
       title: titleOf(object),
       release: { name: object.name, namespace, installer: 'k3s' },
-      values: [object, ...configs].flatMap((one) => valuesOf(one, siblings, ctx.log.warn)),
+      values: [object, ...configs].flatMap((one) => valuesOf(one, siblings, ctx.log)),
       flags: Object.keys(set)
         .sort(compareStrings)
         .map((key) => setFlag(key, set[key])),

@@ -1,8 +1,8 @@
 // Gathers a HelmRelease's values as Flux does, in `ChartValuesFromReferences` of fluxcd/pkg.
-import type { Logger, RunContext } from '../../../context.ts';
+import type { RunContext } from '../../../context.ts';
 import { quote } from '../../../format.ts';
 import type { HelmFlag } from '../../../helm/flags.ts';
-import { PLAIN_WORD, SECRET_PATH } from '../../../helm/redact.ts';
+import { maskSecretValue } from '../../../helm/redact.ts';
 import { parseValues } from '../../../yaml/booleans.ts';
 import { asList, asMap, asString, type Fields, getPath, isMap, mergeMaps } from '../../../yaml/fields.ts';
 import { toYaml } from '../../../yaml/to-yaml.ts';
@@ -18,9 +18,6 @@ export interface ReleaseValues {
   readonly values: Fields;
 }
 
-/** Values that name an image or a placement, which the plan shows whatever holds them. */
-const PLAN_PATH = /(?:image|repository|registry|tag|digest)$|(?:^|\.)(?:nodeSelector|affinity|tolerations)\b/i;
-
 export function valuesFrom(release: FoundObject): readonly unknown[] {
   return asList(getPath(release.body, 'spec', 'valuesFrom'));
 }
@@ -33,16 +30,6 @@ function* scalarsIn(value: unknown, path: string): Generator<[string, unknown]> 
     for (const [key, item] of Object.entries(value)) {
       yield* scalarsIn(item, `${path && `${path}.`}${key.replace(/[\\.,=[]/g, '\\$&')}`);
     }
-  }
-}
-
-/** A Secret often holds all of a release's values, so the key tells how far each is hidden. */
-function maskValues(log: Logger, values: unknown, start: string): void {
-  for (const [path, value] of scalarsIn(values, start)) {
-    const text = String(value ?? '');
-    if (PLAN_PATH.test(path) && !text.includes('://')) continue;
-    if (SECRET_PATH.test(path)) log.mask(text, 'everywhere');
-    else if (!PLAIN_WORD.test(text)) log.mask(text, 'unless-planned');
   }
 }
 
@@ -87,7 +74,8 @@ export function valuesOf({ log }: RunContext, release: FoundObject, context: Obj
     const origin = `key ${keyOf(entry)} of ${referenceTitle(reference)}`;
     if (text !== null) origins.push(origin);
     const given = path ? text : parseValues(text?.replace(/^sops:\n(?:[ \t].*\n?)*/m, '') ?? '', origin);
-    if (reference.kind === 'Secret') maskValues(log, given, path ?? '');
+    if (reference.kind === 'Secret')
+      for (const [at, value] of scalarsIn(given, path ?? '')) maskSecretValue(log, at, String(value ?? ''));
     if (!path) {
       values = mergeMaps(values, asMap(given));
       continue;
