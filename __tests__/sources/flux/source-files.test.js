@@ -41,6 +41,16 @@ fluxTest.for([
   expect(imagesFor(await planIn(withField))).toEqual(images);
 });
 
+fluxTest('a rule with many a ** cannot keep the run from ending', async () => {
+  const root = repository({
+    [`k8s/${'a/'.repeat(60)}a.yaml`]: deployment('a', 'a:1'),
+    '.sourceignore': `${'**/a*/'.repeat(12)}[bc]`,
+    'cluster/all.yaml': cluster({}),
+  });
+
+  expect(imagesFor(await planIn(root))).toEqual(['a:1']);
+});
+
 fluxTest('a link that leads out is refused only if it would be read', async () => {
   const root = repository({ 'k8s/a.yaml': deployment('a', 'a:1'), 'cluster/all.yaml': cluster({}) });
   const outside = file(deployment('outside', 'outside:1'));

@@ -36,8 +36,8 @@ function withoutMissingComponents(spec: Fields, root: string, folder: string): F
 }
 
 /** For a folder without a kustomization, where nothing would show that a part of the source is missing. */
-async function resourcesIn(context: ObjectContext, source: Fields, root: string, folder: string): Promise<string[]> {
-  const isIgnored = await ignoreRules(root, asString(source.ignore));
+function resourcesIn(context: ObjectContext, source: Fields, root: string, folder: string): string[] {
+  const isIgnored = ignoreRules(root, asString(source.ignore));
   const isSearched = (subfolder: string) => !isIgnored(join(subfolder, 'any.yaml'));
   if (source.recurseSubmodules === true) checkSubmodules(context, root, folder, isSearched);
   for (const { repository, toPath } of asList(source.include).map(asMap)) {
@@ -86,7 +86,7 @@ export const fluxKustomizationRenderer: Renderer = {
     ctx.log.info(`Building ${titleOf(object)}`);
     const isListed = isFolder(folder) && !findKustomization(folder);
     const sourceSpec = asMap(lookUp(source, object, context)?.body.spec);
-    const listed = isListed ? { resources: await resourcesIn(context, sourceSpec, root, folder) } : undefined;
+    const listed = isListed ? { resources: resourcesIn(context, sourceSpec, root, folder) } : undefined;
     const settings = withoutMissingComponents(spec, root, folder);
     const isOld = isFluxBefore('1.9.4', object, context);
     const edit = (own: Fields) => {
