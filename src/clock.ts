@@ -45,6 +45,7 @@ export async function waitUntil<T>(
 /** A pause that ends when something has changed since the last one. */
 export class Changes {
   private hasChanged = false;
+  private failure: { error: unknown } | undefined;
   private wake = () => {};
 
   readonly note = (): void => {
@@ -52,11 +53,25 @@ export class Changes {
     this.wake();
   };
 
+  /** Makes the next pause throw. */
+  readonly fail = (error: unknown): void => {
+    this.failure ??= { error };
+    this.note();
+  };
+
+  noting<T>(handle: (value: T) => void): (value: T) => void {
+    return (value) => {
+      handle(value);
+      this.note();
+    };
+  }
+
   async next(otherwise: () => Promise<unknown>): Promise<void> {
     const changed = new Promise<void>((resolve) => {
       this.wake = resolve;
     });
     if (!this.hasChanged) await Promise.race([changed, otherwise()]);
+    if (this.failure) throw this.failure.error;
     this.hasChanged = false;
   }
 }

@@ -57,6 +57,7 @@ test('continuous pullers never give way, so a full quota fails them', () => {
 test('where nodes cannot be read, a vacated node does not stand in for one that is still unknown', async () => {
   const run = world();
   run.snapshot.unreadable.add('nodes');
+  run.history.listedAt = 0;
   await run.step();
   run.daemonSet(2);
   run.pod('a', [PULLED]);

@@ -23,6 +23,7 @@ test.for([
 
 test.for([
   ['a digest has to be compared', { digests: { 'r.test/a:1': `sha256:${'1'.repeat(64)}` } }],
+  ['the puller is meant to stay', { arePermanent: true }],
   ['the pod is not ours', { pod: 'other' }],
   ['the helper has failed', { before: (run) => run.containerEvent('p0-0-a', 'helper', 'FailedPostStartHook') }],
   ["another machine has taken the node's name", { before: (run) => run.node('a', { uid: 'new' }) }],

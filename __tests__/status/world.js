@@ -24,18 +24,13 @@ export function world({ images = ['r.test/a:1'], digests, podsPerNode = 1, arePe
   };
   const scopes = [{ namespace: 'home', pullers, writer }];
   const clock = { now: () => self.time };
-  const observer = new Observer({ groups: plan.groups, scopes }, clock.now);
-  const { snapshot, history } = observer;
   const { expectations, act } = arePermanent ? permanentPullers({ scopes }, 0) : reconciler(scopes, []);
   const options = { schedulingWait: 10, stragglerWait: 300, helperImage: 'helper:1', ...given };
-  const observed = () => ({ scopes, snapshot, history, expectations, options, now: self.time });
-  const compute = () => computeStatus(plan.groups, observed());
+  const observer = new Observer({ groups: plan.groups, scopes, options }, expectations, clock.now);
+  const { snapshot, history } = observer;
+  const compute = () => computeStatus(observer.observed());
   // As in a run, a status is computed after each change.
-  const handlers = {
-    ...observer.in(scopes[0]),
-    node: (...args) => observer.node(...args),
-    nodeDeleted: (name) => observer.nodeDeleted(name),
-  };
+  const handlers = { ...observer.in(scopes[0]), node: observer.node, nodeDeleted: observer.nodeDeleted };
   const observe = Object.fromEntries(
     Object.entries(handlers).map(([name, handle]) => [name, (...args) => [handle(...args), compute()]]),
   );
@@ -46,7 +41,8 @@ export function world({ images = ['r.test/a:1'], digests, podsPerNode = 1, arePe
     snapshot,
     history,
     compute,
-    warning: (name, reason, message) => observe.warning({ metadata: {}, involvedObject: { name }, reason, message }),
+    warning: (name, reason, message) =>
+      observe.warning({ metadata: {}, lastTimestamp: self.time, involvedObject: { name }, reason, message }),
     /** `age` is in seconds, and `images` is its status's list. */
     node(name, { ready = true, uid = name, architecture = 'amd64', age = 86400, taints, images, ...more } = {}) {
       const labels = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': architecture, ...more.labels };
@@ -62,14 +58,20 @@ export function world({ images = ['r.test/a:1'], digests, podsPerNode = 1, arePe
         fieldPath: `spec.containers{${image === 'helper' ? image : containerName(image)}}`,
       };
       const words = `Failed to pull image "${image.ref}": ${message}`;
-      observe.warning({ metadata: { name }, involvedObject, reason: 'Failed', message: words, count });
+      observe.warning({
+        metadata: { name: `${pod}.${name}` },
+        involvedObject,
+        reason: 'Failed',
+        message: words,
+        count,
+      });
     },
     /** An event of the kubelet's about a container: an image's, or `helper`. */
     containerEvent(pod, container, reason, message = '') {
       const name = container === 'helper' ? container : containerName(container);
       const involvedObject = { kind: 'Pod', name: pod, fieldPath: `spec.containers{${name}}` };
       const type = reason.startsWith('Failed') ? 'Warning' : 'Normal';
-      observe.proof({ metadata: {}, involvedObject, type, reason, message });
+      observe.pullEvent({ metadata: {}, involvedObject, type, reason, message });
     },
     daemonSet(desired, { puller = pullers[0], generation = 1, observed = generation } = {}) {
       const status = { observedGeneration: observed, desiredNumberScheduled: desired };
@@ -105,7 +107,7 @@ export function world({ images = ['r.test/a:1'], digests, podsPerNode = 1, arePe
     /** What the reconciler writes next. */
     async step() {
       writes = { apply: [], replace: [] };
-      await act?.({ clock }, compute(), observed());
+      await act?.({ clock }, compute(), observer.observed());
       return writes;
     },
     /** Known nodes, a puller that is applied and observed, and a pod with these statuses on each node. */

@@ -9,7 +9,7 @@ import { counts, type Verdict, worstByNode } from '../status/conditions.ts';
 import { digestKey } from '../status/history.ts';
 import type { Pod } from '../status/pods.ts';
 import type { Observed, PullerView } from '../status/views.ts';
-import type { RolloutPolicy } from './policies/policy.ts';
+import { pullingNodes, type RolloutPolicy } from './rollout.ts';
 
 export interface ReconcileActions {
   /** The DaemonSets to create or to update. */
@@ -120,9 +120,11 @@ function podsToRelease(status: PullStatus, policies: readonly RolloutPolicy[], o
     status.verdicts.filter(({ reason, pod }) => reason === 'Queued' && pod),
     ({ node }) => node,
   );
-  let admitted = [...queued.keys()];
+  // A node that has begun is finished first.
+  let admitted = [...queued.keys()].sort((a, b) => Number(b.past.hasRun) - Number(a.past.hasRun));
   if (admitted.length > 0 && !isHeldEverywhere(status)) {
-    for (const policy of policies) admitted = policy.admit(admitted, status, observed);
+    const pulling = pullingNodes(status, observed);
+    for (const admit of policies) admitted = admit(admitted, pulling, status);
   }
   return admitted.flatMap((node) => queued.get(node)?.flatMap(({ pod }) => pod ?? []) ?? []);
 }

@@ -6,7 +6,7 @@ import type { Scope } from '../status/snapshot.ts';
 import type { Expectations, Observed } from '../status/views.ts';
 import { type Controller, type PullOutcome, type WatchedPull, waitForPull } from '../status/wait.ts';
 import { nextActions, type ReconcileActions } from './actions.ts';
-import type { RolloutPolicy } from './policies/policy.ts';
+import type { RolloutPolicy } from './rollout.ts';
 import type { PullerWriter } from './writer.ts';
 
 /** Each namespace has a writer, and so an owner Job, of its own. */

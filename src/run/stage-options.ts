@@ -8,7 +8,7 @@ import { labelEquals } from '../plan/placement.ts';
 import type { Filters, SelectedNeed } from '../plan/select.ts';
 import { HANDLER_ANNOTATION } from '../puller/names.ts';
 import type { DependencyOptions } from '../reconciler/dependencies.ts';
-import type { RolloutOptions } from '../reconciler/policies/index.ts';
+import type { RolloutOptions } from '../reconciler/rollout.ts';
 import type { RecordOptions } from '../record/location.ts';
 import type { ResolverOptions } from '../registry/resolver.ts';
 import type { PullerDefaults } from '../sources/extraction.ts';

@@ -61,16 +61,11 @@ function excuseStragglers(groups: readonly GroupStatus[], all: readonly Verdict[
 }
 
 /** That a permanent puller is gone matters even if its pods have finished. */
-function deletionProblem(
-  { puller, spec }: PullerView,
-  { snapshot, history, expectations }: Observed,
-): Problem | undefined {
-  const deletions = history.deletions.get(puller) ?? 0;
-  const { arePermanent } = expectations;
-  const isLost = arePermanent
-    ? !spec || snapshot.daemonSets.get(puller)?.isTerminating !== false
-    : deletions > MAX_DELETIONS;
-  if (!isLost) return undefined;
+function deletionProblem({ puller, spec }: PullerView, observed: Observed): Problem | undefined {
+  const deletions = observed.history.deletions.get(puller) ?? 0;
+  const { arePermanent } = observed.expectations;
+  const { metadata } = observed.snapshot.daemonSets.get(puller) ?? {};
+  if (arePermanent ? spec && metadata && !metadata.deletionTimestamp : deletions <= MAX_DELETIONS) return undefined;
   return {
     cause: 'puller-deleted',
     message: `the puller ${puller.name} was deleted${arePermanent ? '' : ` ${deletions} times`}`,
@@ -140,11 +135,11 @@ function floorProblem(verdicts: readonly Verdict[], { options: { minReady } }: O
 }
 
 /** `pulled` only if each node has shown all of its images or is excused, and each group has a living node that is not. */
-export function computeStatus(groupsToWarm: readonly Group[], observed: Observed): PullStatus {
+export function computeStatus(observed: Observed): PullStatus {
   const pullers = pullerViews(observed);
   const verdicts = Array.from(tasksOf(pullers, observed), (task) => judge(task, observed));
   const byGroup = groupBy(verdicts, ({ puller }) => puller.puller.group);
-  const groups = groupsToWarm.map((group) => ({ group, verdicts: byGroup.get(group) ?? [] }));
+  const groups = observed.groups.map((group) => ({ group, verdicts: byGroup.get(group) ?? [] }));
   excuseStragglers(groups, verdicts, observed);
 
   const found = failureProblems(verdicts, observed);

@@ -5,18 +5,21 @@ import { truncate } from '../format.ts';
 import type { Group } from '../plan/plan.ts';
 import { MEASURE_CONTAINER } from '../puller/helper-scripts.ts';
 import { containerName, HELPER_CONTAINER } from '../puller/names.ts';
+import { PullActivity } from './activity.ts';
 import { classifyRejection } from './capacity.ts';
 import { History } from './history.ts';
 import { type Pod, podReader } from './pods.ts';
 import { classifyPullError, NEVER_PULL } from './pull-errors.ts';
 import { containerOf, isPastPull } from './pull-events.ts';
-import { nodeReader, type Scope, Snapshot, toDaemonSet } from './snapshot.ts';
+import { nodeReader, type Scope, Snapshot } from './snapshot.ts';
+import type { Expectations, Observed, WaitOptions } from './views.ts';
 
 export interface ObserverOptions {
   readonly groups: readonly Group[];
   readonly scopes: readonly Scope[];
   /** With it, an image that a node's status lists counts as pulled. */
   readonly matchListedImages?: ListedImageMatcher | undefined;
+  readonly options: WaitOptions;
 }
 
 const PULL_ERROR = /^Failed to (?:pull image|inspect image|apply default image tag)/;
@@ -25,19 +28,27 @@ const HOLDS_POD_UP = ['FailedCreatePodSandBox', 'FailedMount', 'NetworkNotReady'
 export class Observer {
   readonly snapshot = new Snapshot();
   readonly history = new History();
+  readonly activity;
   private readonly readNode;
   private readonly pullers;
 
   constructor(
-    { groups, scopes, matchListedImages }: ObserverOptions,
+    readonly pull: ObserverOptions,
+    private readonly expectations: Expectations,
     private readonly now: () => number,
   ) {
-    this.readNode = nodeReader(groups, matchListedImages);
-    this.pullers = scopes.flatMap(({ pullers }) => pullers);
+    this.activity = new PullActivity(pull.groups.flatMap(({ images }) => images));
+    this.readNode = nodeReader(pull.groups, pull.matchListedImages);
+    this.pullers = pull.scopes.flatMap(({ pullers }) => pullers);
+  }
+
+  observed(): Observed {
+    const { pull, snapshot, history, expectations } = this;
+    return { ...pull, snapshot, history, expectations, now: this.now() };
   }
 
   /** `date` is the time of day, in milliseconds since 1970. */
-  node(object: ObjectTypes['nodes'], date = Date.now()): void {
+  readonly node = (object: ObjectTypes['nodes'], date = Date.now()): void => {
     const { snapshot, history } = this;
     const node = this.readNode(object, date);
     const { name, uid } = node.info;
@@ -50,17 +61,17 @@ export class Observer {
     }
     snapshot.nodes.set(name, node);
     history.node(name, this.now()).noteNode(node, before, this.pullers, this.now());
-  }
+  };
 
-  nodeDeleted(name: string): void {
+  readonly nodeDeleted = (name: string): void => {
     const node = this.snapshot.nodes.get(name);
     if (node) this.history.node(name, this.now()).deleted = node;
     this.snapshot.nodes.delete(name);
-  }
+  };
 
   /** The handlers for one namespace's objects. */
   in(scope: Scope) {
-    const { snapshot, history, now } = this;
+    const { snapshot, history, activity, expectations, now } = this;
     const pods = new Map<string, Pod>();
     const readPod = podReader(scope.pullers);
     const pullerOf = (name: string | undefined) => scope.pullers.find((puller) => puller.name === name);
@@ -79,9 +90,11 @@ export class Observer {
       const isHelper = container === HELPER_CONTAINER || container === MEASURE_CONTAINER;
       return { pod, past, image: isHelper ? ('helper' as const) : byContainer.get(pod.puller)?.get(container) };
     };
+    const occurrences = new Map<string | undefined, string>();
     const withTroubledHelper = new Set<string>();
     return {
       pod(object: ObjectTypes['pods']): void {
+        activity.onPod(object);
         const pod = readPod(object);
         if (!pod) return;
         const before = pods.get(pod.name);
@@ -97,6 +110,7 @@ export class Observer {
       },
 
       podDeleted(name: string): void {
+        activity.onPodDeleted(name);
         const pod = pods.get(name);
         if (!pod) return;
         pods.delete(name);
@@ -109,7 +123,7 @@ export class Observer {
 
       daemonSet(object: ObjectTypes['daemonsets']): void {
         const puller = pullerOf(object.metadata?.name);
-        if (puller) snapshot.daemonSets.set(puller, toDaemonSet(object));
+        if (puller) snapshot.daemonSets.set(puller, { ...object, spec: undefined });
       },
 
       daemonSetDeleted(name: string): void {
@@ -122,6 +136,10 @@ export class Observer {
       /** Events tell of a failed pull while the kubelet is still busy with the pod's other images. */
       warning(event: ObjectTypes['events']): void {
         const { involvedObject, metadata, count = 1, reason = '', message = '' } = event;
+        // Those from before we began tell of an earlier run. Each comes again when the watch is lost, and when it expires.
+        const [before, occurrence] = [occurrences.get(metadata.name), `${count} ${event.lastTimestamp}`];
+        occurrences.set(metadata.name, occurrence);
+        if (occurrence === before || now() < history.listedAt) return;
         const puller = reason === 'FailedCreate' ? pullerOf(involvedObject.name) : undefined;
         if (puller) {
           const since = history.rejections.get(puller)?.since ?? now();
@@ -141,11 +159,12 @@ export class Observer {
 
       /**
        * An event tells what a pod's status will, up to a second sooner. Only the status gives a digest, and says whether
-       * a helper's trouble is final.
+       * a helper's trouble is final, so for pods that are meant to stay it alone counts.
        */
-      proof(event: ObjectTypes['events']): void {
+      pullEvent(event: ObjectTypes['events']): void {
+        activity.onEvent(event, now());
         const { pod, past, image } = subjectOf(event) ?? {};
-        if (!pod || !past || !image) return;
+        if (!pod || !past || !image || expectations.arePermanent) return;
         if (image === 'helper' && event.type === 'Warning') withTroubledHelper.add(pod.name);
         if (image === 'helper' || image.digest || !isPastPull(event) || withTroubledHelper.has(pod.name)) return;
         past.prove(past.task(pod.puller), [image], now());

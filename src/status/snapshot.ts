@@ -24,18 +24,11 @@ export interface Node {
   readonly digestAliases: readonly (readonly string[])[];
 }
 
-export interface DaemonSet {
-  readonly generation: number;
-  readonly observedGeneration: number;
-  readonly desiredPods: number;
-  readonly isTerminating: boolean;
-}
-
 export class Snapshot {
   readonly nodes = new Map<string, Node>();
   /** By node. */
   readonly pods = new Map<string, readonly Pod[]>();
-  readonly daemonSets = new Map<Puller, DaemonSet>();
+  readonly daemonSets = new Map<Puller, ObjectTypes['daemonsets']>();
   /** What may not be read: the nodes, or a scope's events. */
   readonly unreadable = new Set<'nodes' | Scope>();
 
@@ -71,14 +64,5 @@ export function nodeReader(groups: readonly Group[], matchListedImages: ListedIm
       groups: own.length === groups.length ? groups : compact(own),
       digestAliases: compact(digestAliases),
     };
-  };
-}
-
-export function toDaemonSet({ metadata, status }: ObjectTypes['daemonsets']): DaemonSet {
-  return {
-    generation: metadata?.generation ?? 1,
-    observedGeneration: status?.observedGeneration ?? 0,
-    desiredPods: status?.desiredNumberScheduled ?? 0,
-    isTerminating: Boolean(metadata?.deletionTimestamp),
   };
 }

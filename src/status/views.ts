@@ -1,6 +1,6 @@
 // Joins the snapshot, the history and what was asked of the cluster into what the rules look at.
 import type { NodeInfo } from '../cluster/nodes.ts';
-import type { Image } from '../plan/plan.ts';
+import type { Group, Image } from '../plan/plan.ts';
 import type { Puller, PullerSpec } from '../puller/pullers.ts';
 import type { Share } from '../share.ts';
 import type { History, NodeHistory, TaskHistory } from './history.ts';
@@ -32,6 +32,7 @@ export interface Expectations {
 
 /** All that a status is computed from. */
 export interface Observed {
+  readonly groups: readonly Group[];
   readonly scopes: readonly Scope[];
   readonly snapshot: Snapshot;
   readonly history: History;
@@ -78,8 +79,10 @@ export function pullerViews({ scopes, snapshot, history, expectations }: Observe
     scope.pullers.map((puller) => {
       const asked = expectations.pullers.get(puller);
       const spec = asked?.deletions === (history.deletions.get(puller) ?? 0) ? asked.spec : undefined;
-      const { generation = 1, observedGeneration = 0, desiredPods = 0 } = snapshot.daemonSets.get(puller) ?? {};
-      const isObserved = spec !== undefined && observedGeneration >= Math.max(generation, asked?.generation ?? 1);
+      const { metadata, status } = snapshot.daemonSets.get(puller) ?? {};
+      const generation = Math.max(metadata?.generation ?? 1, asked?.generation ?? 1);
+      const isObserved = spec !== undefined && (status?.observedGeneration ?? 0) >= generation;
+      const desiredPods = status?.desiredNumberScheduled ?? 0;
       const livePods = [...snapshot.nodesWithPod(puller)].length;
       const hasAllPods = isObserved && livePods >= desiredPods;
       return { puller, scope, spec, askedAt: asked?.at ?? 0, isObserved, desiredPods, livePods, hasAllPods };
@@ -111,11 +114,12 @@ function missingOf(node: NodeHistory, own: TaskHistory): readonly Image[] {
 }
 
 /** Those of one node follow each other. */
-export function* tasksOf(pullers: readonly PullerView[], { snapshot, history, now }: Observed): Generator<Task> {
+export function* tasksOf(pullers: readonly PullerView[], observed: Observed): Generator<Task> {
+  const { groups, snapshot, history, now } = observed;
   let check: StartUpCheck | undefined;
   const checkStartUp: StartUpCheck = (info, group) => {
     check ??= startUpCheck(
-      pullers.map(({ puller }) => puller.group),
+      groups,
       [...snapshot.nodes.values()].flatMap((node) => (node.isYoung ? [] : node.info)),
     );
     return check(info, group);

@@ -8,7 +8,7 @@ import { Failure, type Problem } from '../errors.ts';
 import { withCancellation } from '../io/cancellation.ts';
 import type { Group, Image } from '../plan/plan.ts';
 import type { DiskReport } from '../puller/disk-guard.ts';
-import { type ImageTiming, PullActivity } from './activity.ts';
+import type { ImageTiming } from './activity.ts';
 import { failuresOf, isInDoubt } from './attempts.ts';
 import { computeStatus, type PullStatus } from './compute.ts';
 import { counts, type Reason } from './conditions.ts';
@@ -17,11 +17,10 @@ import { Observer, type ObserverOptions } from './observer.ts';
 import { timeoutProblems } from './problems.ts';
 import { progressOf } from './progress.ts';
 import { type NodeResult, nodeResults } from './results.ts';
-import type { Expectations, Observed, WaitOptions } from './views.ts';
-import { startWatches, type Watchers } from './watches.ts';
+import type { Expectations, Observed } from './views.ts';
+import { startWatches } from './watches.ts';
 
 export interface WatchedPull extends ObserverOptions {
-  readonly options: WaitOptions;
   /** Asks the registry whether a digest that a node reported is the same image. */
   readonly verifyDigest: (image: Image, digest: string) => Promise<MatchingArchitectures>;
   /** Asks the registry whether it agrees that an image does not exist. */
@@ -64,13 +63,11 @@ const STALLED_SECONDS = 5;
 
 /** For pullers that are there already, and stay as they are. */
 export function permanentPullers({ scopes }: ObserverOptions, at: number): Controller {
-  const asked = scopes
-    .flatMap(({ pullers }) => pullers)
-    .map(
-      (puller) =>
-        [puller, { spec: { images: puller.images, nodes: undefined }, generation: 1, at, deletions: 0 }] as const,
-    );
-  return { expectations: { pullers: new Map(asked), released: new Set(), replaced: new Set(), arePermanent: true } };
+  const pullers: Expectations['pullers'] = new Map();
+  for (const puller of scopes.flatMap((scope) => scope.pullers)) {
+    pullers.set(puller, { spec: { images: puller.images, nodes: undefined }, generation: 1, at, deletions: 0 });
+  }
+  return { expectations: { pullers, released: new Set(), replaced: new Set(), arePermanent: true } };
 }
 
 /** Only an answer about a digest is waited for. One about an error must not put the failure off. */
@@ -83,46 +80,30 @@ async function askRegistry(ctx: RunContext, pull: WatchedPull, { verdicts }: Pul
     for (const [image, failures] of failuresOf(verdict)) {
       if (image === 'helper' || history.isAbsent.has(image) || !isInDoubt(failures, now)) continue;
       history.isAbsent.set(image, false);
-      pull.isAbsent?.(ctx, image).then(
-        (isAbsent) => history.isAbsent.set(image, isAbsent),
-        () => {},
-      );
+      const answer = pull.isAbsent?.(ctx, image).catch(() => false);
+      void answer?.then((isAbsent) => history.isAbsent.set(image, isAbsent));
     }
   }
 }
 
-async function watchUntilDone(
+async function untilFinal(
   ctx: RunContext,
-  cluster: ClusterReader,
   pull: WatchedPull,
-  {
-    observer,
-    activity,
-    controller,
-    observe,
-  }: Pick<Watchers, 'observer' | 'activity'> & { controller: Controller; observe(): Observed },
-): Promise<PullStatus> {
+  observer: Observer,
+  { act }: Controller,
+  changes: Changes,
+) {
   const { log, signal, clock } = ctx;
-  const changes = new Changes();
-  let watchFailure: { error: unknown } | undefined;
-  const onError = (error: unknown) => {
-    watchFailure = { error };
-    changes.note();
-  };
-  const trustsEvents = !controller.expectations.arePermanent;
-  await startWatches(ctx, cluster, pull.scopes, { observer, activity, trustsEvents, onChange: changes.note, onError });
-
   let failedAt: number | undefined;
   let progressAt = clock.now();
   let checkedStall: number | undefined;
   const look = async () => {
-    if (watchFailure) throw watchFailure.error;
-    const observed = observe();
+    const observed = observer.observed();
     const { now, history } = observed;
-    const status = computeStatus(pull.groups, observed);
+    const status = computeStatus(observed);
     failedAt = status.kind === 'failed' ? (failedAt ?? now) : undefined;
     if (status.kind !== 'waiting') return status;
-    await controller.act?.(ctx, status, observed);
+    await act?.(ctx, status, observed);
     await askRegistry(ctx, pull, status, observed);
     const stalled = status.pullers.filter(
       ({ spec, hasAllPods, askedAt }) =>
@@ -134,7 +115,7 @@ async function watchUntilDone(
     }
     if (now - progressAt >= PROGRESS_SECONDS) {
       progressAt = now;
-      log.progress(progressOf(status, activity, now));
+      log.progress(progressOf(status, observer.activity, now));
     }
     return status;
   };
@@ -149,11 +130,7 @@ async function watchUntilDone(
   });
 }
 
-function outcomeOf(
-  { verdicts, groups, problems }: PullStatus,
-  { snapshot }: Observer,
-  { timings }: PullActivity,
-): PullOutcome {
+function outcomeOf({ verdicts, groups, problems }: PullStatus, { snapshot, activity }: Observer): PullOutcome {
   const denied = groups.flatMap(({ group, verdicts }) => {
     const own = verdicts.flatMap(({ past, missing }) =>
       missing === past.unproven ? [] : past.unproven.filter((image) => !missing.includes(image)),
@@ -162,7 +139,7 @@ function outcomeOf(
   });
   return {
     problems,
-    timings,
+    timings: activity.timings,
     denied,
     nodes: nodeResults(verdicts),
     reasons: new Set(verdicts.map(({ reason }) => reason)),
@@ -183,28 +160,17 @@ export async function waitForPull(
   pull: WatchedPull,
   controller = permanentPullers(pull, ctx.clock.now()),
 ): Promise<PullOutcome> {
-  const { groups, scopes, options } = pull;
-  const observer = new Observer(pull, ctx.clock.now);
-  const activity = new PullActivity(groups.flatMap(({ images }) => images));
-  const { snapshot, history } = observer;
-  const observe = () => ({
-    scopes,
-    snapshot,
-    history,
-    expectations: controller.expectations,
-    options,
-    now: ctx.clock.now(),
-  });
-  const status = await withCancellation(ctx.signal, undefined, (signal) =>
-    watchUntilDone({ ...ctx, signal }, cluster, pull, { observer, activity, controller, observe }),
-  ).catch((error) => {
+  const observer = new Observer(pull, controller.expectations, ctx.clock.now);
+  const status = await withCancellation(ctx.signal, undefined, async (signal) => {
+    const changes = new Changes();
+    await startWatches({ ...ctx, signal }, cluster, observer, changes);
+    return untilFinal({ ...ctx, signal }, pull, observer, controller, changes);
+  }).catch((error) => {
     if (!(error instanceof Failure)) throw error;
-    const last = computeStatus(groups, observe());
-    const [first] = error.problems;
-    return {
-      ...last,
-      problems: first?.cause === 'timeout' ? timeoutProblems(last.verdicts, first, observe()) : error.problems,
-    };
+    const observed = observer.observed();
+    const [last, [first]] = [computeStatus(observed), error.problems];
+    const problems = first?.cause === 'timeout' ? timeoutProblems(last.verdicts, first, observed) : error.problems;
+    return { ...last, problems };
   });
-  return outcomeOf(status, observer, activity);
+  return outcomeOf(status, observer);
 }
