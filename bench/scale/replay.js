@@ -37,7 +37,7 @@ function kubeconfigFor(port, cert) {
 export async function replayServer(nodes) {
   const requests = [];
   let pulls;
-  let shown = [];
+  const shown = [];
   let [daemonSet, pods, createdAt, sent] = [undefined, undefined, 0, 0];
 
   function list(resource, query) {
@@ -60,7 +60,7 @@ export async function replayServer(nodes) {
     }
     if (resource !== 'pods' || version > pods.count * Math.min(share, 1)) return undefined;
     sent = version;
-    if (sent === pods.count) shown = daemonSet.spec.template.spec.containers.map(({ image }) => image);
+    if (sent === pods.count) shown.push(...daemonSet.spec.template.spec.containers.map(({ image }) => image));
     return pods.line(version);
   }
 

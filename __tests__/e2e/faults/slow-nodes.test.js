@@ -58,3 +58,17 @@ test('a stalled pull is reported as it goes on, and the timeout lists what is un
   expect(problem.message).toMatch(/\b45s\b/);
   expect(run.seconds).toBeGreaterThan(44);
 });
+
+test('the report names a kubelet that kept a pull waiting for another', async ({ scene }) => {
+  const [node, registry] = await Promise.all([scene.addNode(), registryProxy(scene)]);
+  const work = await scene.work({ images: await scene.images(2, { registry: registry.address }), nodes: [node.name] });
+  registry.hold();
+
+  const started = scene.startCli({ ...work.options, 'pods-per-node': 2 });
+  await started.says(/:1 for (?:2[2-9]|[3-5]\d)s on .*:1 for (?:2[2-9]|[3-5]\d)s on /);
+  registry.release();
+  const run = await started.done;
+
+  await expectPulled(scene, run, work);
+  expect(run.report.slowness).toMatch(/waited .*serializeImagePulls/);
+});
