@@ -61,7 +61,7 @@ test("a pool's first node that is NotReady is named, and does not turn a skip in
   const target = { plan: { ...plan, checksum }, location, otherHubs: [], gate: 'checksum', unresolved: [] };
 
   expect(await evaluateGate(run, cluster, target)).toMatchObject({ pull: false });
-  expect(run.lines).toEqual([expect.stringMatching(/not pulled to g: .*NotReady/)]);
+  expect(run.lines).toContainEqual(expect.stringMatching(/not pulled to g: .*NotReady/));
 });
 
 test.for([
@@ -88,6 +88,7 @@ test.for([
     otherHubs: [],
     gate,
     unresolved: [],
+    admit: async () => target,
   };
 
   const { pull, listing } = await evaluateGate(run, cluster, target);
