@@ -45,3 +45,20 @@ test("a continuous puller's pod that has outlasted its node makes no node ready"
 
   expect(run.begin({ a: [{}] }).status().nodes).toEqual({ a: 'pending' });
 });
+
+const guardThat = (terminated) => ({ name: 'disk', imageID: 'sha256:1', state: { terminated } });
+const HELD = '9 bytes do not fit: 5 of 100 are free, and the eviction threshold is 1';
+
+test.for([
+  ['has no shell', guardThat({ exitCode: 128, message: 'exec: "/bin/sh": no such file' }), 'helper-failed'],
+  ['is for another platform', guardThat({ exitCode: 1, reason: 'Error' }), 'helper-failed'],
+  ['may not run', { name: 'disk', ...waiting('CreateContainerConfigError', 'will run as root') }, 'helper-failed'],
+  ['holds its pod', guardThat({ exitCode: 1, message: HELD }), 'disk-full'],
+  ['cannot measure', guardThat({ exitCode: 0 }), undefined],
+])('a disk guard that %s is not waited for in vain', ([, init, cause]) => {
+  const run = world().begin({ a: 'scheduled' });
+
+  run.pod('a', INITIALIZING, { init });
+
+  expect(run.status().problems[0]?.cause).toBe(cause);
+});

@@ -108,9 +108,10 @@ function holdOf({ spec, status }: ObjectTypes['pods']): Hold | undefined {
   return current && current.name !== MEASURE_CONTAINER ? initContainerHold(current) : undefined;
 }
 
-/** The guard runs the helper's image before the helper does, and so is the first to fail at pulling it. */
-function guardFailureOf({ status }: ObjectTypes['pods']): ImageStatus | undefined {
-  const own = imageStatusOf(status?.initContainerStatuses?.find(({ name }) => name === MEASURE_CONTAINER));
+/** The guard runs the helper's image first, and so is the first to fail with it. One that has measured has not failed. */
+function guardFailureOf(pod: ObjectTypes['pods']): ImageStatus | undefined {
+  const guard = pod.status?.initContainerStatuses?.find(({ name }) => name === MEASURE_CONTAINER);
+  const own = diskReportOf(pod) ? imageStatusOf(guard) : helperStatusOf(guard);
   return own.kind === 'failing' ? own : undefined;
 }
 
