@@ -107,3 +107,15 @@ test("where the cluster assigns users, neither our user nor the chart's is asked
   expect(usersWith({})).toEqual(Array(2).fill([undefined, undefined, true]));
   expect(usersWith({ container: { securityContext: { runAsUser: 7 } } })).toEqual(Array(2).fill([7, undefined, true]));
 });
+
+test('the probes of pod-overrides stay off the disk guard, as an init container may have none', () => {
+  const probe = { exec: { command: ['true'] } };
+  const container = { livenessProbe: probe, readinessProbe: probe, startupProbe: probe };
+  const guard = { need: { bytes: 1, hasUnknown: false }, byNode: new Map() };
+  const pod = { labels: {}, images: [], placement: ANYWHERE, pinTerms: [], secrets: [], guard };
+
+  const { spec } = podTemplate({ helperImage: 'h:1', overrides: { container } }, pod);
+
+  expect(spec.containers).toMatchObject([container]);
+  expect(JSON.stringify(spec.initContainers)).not.toContain('Probe');
+});

@@ -97,6 +97,9 @@ function imageContainer(options: PodTemplateOptions, image: Image, isKnown = fal
   return container(options, own, '16Mi');
 }
 
+/** An init container may have none, whatever the overrides give each container. */
+const NO_PROBES = { livenessProbe: undefined, readinessProbe: undefined, startupProbe: undefined };
+
 function containersOf(options: PodTemplateOptions, { images, recorded, guard, identity }: PodContents) {
   // Only making a container shows that its image is unpacked for a RuntimeClass.
   const containers = images.map((image) => imageContainer(options, image, !identity?.runtime && recorded?.has(image)));
@@ -114,7 +117,7 @@ function containersOf(options: PodTemplateOptions, { images, recorded, guard, id
     volumeMounts: [{ name: 'sleeper', mountPath: SLEEPER_DIR }],
   };
   return {
-    initContainers: guard && [container(options, { ...helper, ...guardContainer(guard) }, '64Mi')],
+    initContainers: guard && [container(options, { ...helper, ...NO_PROBES, ...guardContainer(guard) }, '64Mi')],
     containers: [container(options, setup, '64Mi'), ...containers],
   };
 }
