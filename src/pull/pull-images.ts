@@ -79,11 +79,12 @@ export async function pullImages(
   const isNew = (image: Image) => !recorded.has(image);
   const counts =
     wanted === 'auto' && !isTrial ? await choosePodCounts(run, cluster, plan, isNew, nodes, risk) : undefined;
-  const outcome = await withDiskCheck(run, cluster, target, survey, options, (guardFor) => {
+  const pulled = await withDiskCheck(run, cluster, target, survey, options, (guardFor) => {
     const usual = { recorded, podsPerNode, matchListedImages, isTrial, hold, guardFor, harmlessClass };
     return attemptWithRemedies(run, (changes) => attemptPull(run, cluster, target, { ...usual, ...changes }), counts);
   });
+  const outcome = await checkUntried(run, target, pulled);
   // A kubelet under pressure must be free to delete the images.
   if (outcome.problems.length > 0) await Promise.all(held.map((objects) => releaseHold(run, cluster, objects)));
-  return checkUntried(run, target, outcome);
+  return outcome;
 }
