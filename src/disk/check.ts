@@ -2,6 +2,7 @@
 import type { ClusterReader } from '../cluster/cluster.ts';
 import type { ListedImageMatcher } from '../cluster/nodes.ts';
 import { memoised, unique } from '../collections.ts';
+import type { Problem } from '../errors.ts';
 import { formatBytes, formatList } from '../format.ts';
 import type { Placement } from '../plan/placement.ts';
 import type { Image } from '../plan/plan.ts';
@@ -72,12 +73,17 @@ function withNeeds(outcome: PullOutcome, needs: ReadonlyMap<string, SpaceNeed>):
     return `${name} needs about ${formatBytes(requiredBytes(need, size))}, ${why}, and has ${room} above its eviction threshold`;
   };
   const detail = formatList([...needs].map(describe), 5);
-  const problems = outcome.problems.map((one) => ({
-    ...one,
-    detail,
-    fix: `${one.fix}; or set disk-check to false to pull anyway`,
-  }));
+  const problems = outcome.problems.map((one) =>
+    one.reason === 'DiskTooSmall'
+      ? { ...one, detail, fix: `${one.fix}; or set disk-check to false to pull anyway` }
+      : one,
+  );
   return { ...outcome, problems };
+}
+
+/** A held pod keeps its slot and its part of a quota. Where too few nodes are ready, another's reason may be the one given. */
+function mayComeOfHeldPod({ reason = '' }: Problem): boolean {
+  return ['DiskTooSmall', 'PriorDiskPressure', 'NodeFull', 'QuotaExceeded'].includes(reason);
 }
 
 /** Makes attempts until no node that was held back turns out to have room. */
@@ -96,7 +102,7 @@ async function attemptWithGuards(
     const guards = memoised((placement: Placement) => guardFor(survey, placement, stays));
     const outcome = await attempt(guards, corrected.size > 0);
     const held = outcome.nodes.filter(({ name }) => outcome.disks?.get(name)?.isHeld);
-    if (held.length === 0 || outcome.problems.some(({ reason }) => reason !== 'DiskTooSmall')) return outcome;
+    if (held.length === 0 || !outcome.problems.every(mayComeOfHeldPod)) return outcome;
     const needs = await lookCloser(run, cluster, survey, { layers, namespaces, record }, held);
     const fitting = [...needs].filter(([name, need]) => {
       const { size = 0, free = 0, threshold = 0 } = outcome.disks?.get(name) ?? {};
@@ -122,14 +128,21 @@ export async function withDiskCheck(
   options: DiskCheckOptions,
   attempt: Attempt,
 ): Promise<PullOutcome> {
-  const start = run.clock.now();
+  const inDoubt = new Set<string>();
+  // A later attempt finds the images there, and shows nothing of what they took.
+  const noting: Attempt = async (guards, isRetry) => {
+    const start = run.clock.now();
+    const outcome = await attempt(guards, isRetry);
+    for (const name of nodesInDoubt(growthByNode(survey, outcome, run.clock.now() - start), outcome)) inDoubt.add(name);
+    return outcome;
+  };
   // Until there is an outcome, only a download of unknown size can have got past the guards.
   let mayHaveHarmed = survey.nodes?.some((node) => node.capacity && needOf(survey, node).hasUnknown) ?? false;
   try {
-    let outcome = await attemptWithGuards(run, cluster, target, survey, options, attempt);
-    const inDoubt = nodesInDoubt(growthByNode(survey, outcome, run.clock.now() - start), outcome);
-    mayHaveHarmed = inDoubt.length > 0;
-    if (mayHaveHarmed && outcome.problems.length === 0) outcome = await checkPressure(run, cluster, outcome, inDoubt);
+    let outcome = await attemptWithGuards(run, cluster, target, survey, options, noting);
+    mayHaveHarmed = inDoubt.size > 0;
+    if (mayHaveHarmed && outcome.problems.length === 0)
+      outcome = await checkPressure(run, cluster, outcome, [...inDoubt]);
     const hasFilled = outcome.problems.some(
       ({ cause, reason }) => cause === 'disk-full' && reason !== 'DiskTooSmall' && reason !== 'PriorDiskPressure',
     );

@@ -43,11 +43,15 @@ export function growthByNode(survey: Survey, outcome: PullOutcome, seconds: numb
   };
   const growths = outcome.nodes.flatMap((result) => {
     const node = before.get(result.name);
-    const isUntouched = result.exempt || outcome.disks?.get(result.name)?.isHeld || node?.info.hasDiskPressure;
+    const isUntouched = result.exempt || node?.info.hasDiskPressure;
     if (!survey.nodes || isUntouched || (node && !node.capacity)) return [];
     // A node may have come to match a group during the pull, as when a taint lifts.
     const planned = members.flatMap(({ group, names }) => (names.has(result.name) ? group.images : []));
-    const unlisted = [...new Set(planned)].filter(({ ref }) => !node?.info.listedImages.includes(ref));
+    // Where a guard held one pod, another may have downloaded before it.
+    const kept = outcome.disks?.get(result.name)?.isHeld ? [...result.missing, ...result.unknown] : [];
+    const unlisted = [...new Set(planned)].filter(
+      ({ ref }) => !node?.info.listedImages.includes(ref) && !kept.includes(ref),
+    );
     const lacking = node ? lackingOn(survey, { ...node, unlisted }) : unlisted;
     const architecture = node?.architecture ?? USUAL_ARCHITECTURE;
     const { bytes } = survey.corrected.get(result.name) ?? spaceFor(layers, lacking, architecture);
