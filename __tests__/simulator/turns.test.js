@@ -105,3 +105,13 @@ test.for([{ pods: 0 }, { containers: 1 }])('a quota of %o, which no pod meets, f
   expect(run.problems).toMatchObject([{ cause: 'pods-rejected', reason: 'QuotaExceeded' }]);
   expect(run.seconds).toBeLessThan(16);
 });
+
+test.for([[[]], [['nodes']]])(
+  'a node that the images will not fit gives its part of a quota to the others (forbidden: %o)',
+  async ([forbidden]) => {
+    const run = await simulate({ nodes: { a: { isTooSmall: true }, b: {}, c: {} }, quota: { pods: 1 }, forbidden });
+
+    expect(run.problems).toMatchObject([{ reason: 'DiskTooSmall', nodes: ['a'] }]);
+    expect(run.nodes.map(({ state }) => state)).toEqual(['excused', 'ready', 'ready']);
+  },
+);

@@ -65,7 +65,11 @@ function actionsForPuller(
   if (!spec && observed.snapshot.unreadable.has('nodes')) {
     return { apply: [{ view, spec: { images: puller.images, nodes: undefined } }], replace: [] };
   }
-  const isUnfit = ({ reason, node }: Verdict) => reason === 'PriorDiskPressure' && node.info !== undefined;
+  const isQuotaFull = status.pullers.some((other) => other.scope === view.scope && waitsForQuota(other, observed));
+  const isUnfit = ({ reason, node }: Verdict) =>
+    reason === 'DiskTooSmall'
+      ? isQuotaFull || spec?.without?.has(node.name)
+      : reason === 'PriorDiskPressure' && node.info !== undefined;
   const cold = members.filter((one) => one.missing.length > 0 && !isUnfit(one));
   const limit = imagesPerPod(view, status, observed);
   // An excused node must not keep the others from their next turn.
@@ -74,7 +78,6 @@ function actionsForPuller(
   const turn = puller.images.filter((image) => waited.some(({ missing }) => missing.includes(image))).slice(0, limit);
 
   // A node that is done gives way where another pod of ours needs its slot or its part of a quota.
-  const isQuotaFull = status.pullers.some((other) => other.scope === view.scope && waitsForQuota(other, observed));
   const givesWay = ({ node, pod, missing }: Verdict) =>
     limit
       ? !missing.some((image) => turn.includes(image))

@@ -75,7 +75,7 @@ export function expectsQuota(puller: PullerView, tasks: readonly Task[], observe
   const willGiveBack = ({ node, pod, past, puller: own }: Task) => {
     if (own.scope !== puller.scope || node.past.deleted || node.info?.isReady === false) return false;
     if (node.pods.some((one) => one.puller === own.puller && willGiveWay(node, one, observed))) return true;
-    if (!pod || (pod.state === 'started' && !pod.hold)) return false;
+    if (!pod || (pod.state === 'started' && !pod.hold && !pod.disk?.isHeld)) return false;
     return pod.state === 'gated' || now - past.since < TURNOVER_SECONDS;
   };
   return hasFreshQuota(puller, observed) || tasks.some(willGiveBack);

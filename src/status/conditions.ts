@@ -84,8 +84,11 @@ const TABLE = {
       missing.length === 0 && (!isPermanent(past.failures?.get('helper')?.error) || node.info?.isReady === false) && 'ready' },
   DiskTooSmall: { verdict: 'refused', when: 'would pass its eviction threshold with the images, and so downloads nothing',
     blame: { ...DISK, message: 'the images do not fit on the disk, so none was downloaded there' },
-    holds: ({ pod }) =>
-      pod?.disk?.isHeld && `the images do not fit: its disk has ${formatBytes(pod.disk.free)} free, and pods are evicted below ${formatBytes(pod.disk.threshold)}` },
+    holds({ pod, node, puller }) {
+      // Its pod may have given its part of a quota to another node's.
+      const disk = puller.spec?.without?.has(node.name) ? node.past.measured : pod?.disk;
+      return disk?.isHeld && `the images do not fit: its disk has ${formatBytes(disk.free)} free, and pods are evicted below ${formatBytes(disk.threshold)}`;
+    } },
   NodeNotReady: { verdict: 'excused', grace: SCHEDULING, when: 'is NotReady',
     holds: ({ node }) => node.info?.isReady === false && 'it is NotReady' },
   ForeignGate: { verdict: 'excused', grace: KUBELET, when: "has its pod held by another controller's scheduling gate",
