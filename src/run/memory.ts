@@ -11,5 +11,7 @@ export async function favorMemoryOverSpeed(): Promise<void> {
   setFlagsFromString('--heap-growing-percent=20');
   setFlagsFromString('--optimize-for-size');
   setFlagsFromString('--no-allocation-site-pretenuring');
+  // Node 24 lets the young generation grow while it marks the old one, which takes long on a busy machine.
+  setFlagsFromString('--no-separate-gc-phases');
   setFlagsFromString('--no-opt');
 }
