@@ -47,7 +47,7 @@ test.for([
     0.1,
   ],
   ['a disk that is only for images', { capacity: 100 * GB, allocatable: 30 * GB, size: 1000 * GB }, 0.1],
-  ['a limit on the container, which hides what is allocatable', { ...GKE, allocatable: GIB, requested: GIB }, 0.1],
+  ['a limit on the container, which hides what is allocatable', { ...GKE, allocatable: GIB, requested: GIB }, 0.15],
   ['nothing kept back', { capacity: 100 * GIB, allocatable: 100 * GIB }, 0],
   ['a kubelet that does not account for its disk', { capacity: 100 * GIB, allocatable: 0 }, 0],
 ])('the eviction threshold is found: %s', ([, disk, share]) => {

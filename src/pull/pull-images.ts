@@ -60,7 +60,10 @@ export async function pullImages(
 ): Promise<PullOutcome> {
   const { plan } = target;
   run.log.phase('Pull');
-  const recorded = new Set(plan.images.filter((image) => options.knownImages.includes(image.fingerprint)));
+  // With a listing, the pullers have only what a node seems to lack, and a hold that was asked for is to keep all of that.
+  const holdsAll = options.listing && run.settings.hold !== 'auto' && run.settings.hold > 0;
+  const known = holdsAll ? [] : options.knownImages;
+  const recorded = new Set(plan.images.filter((image) => known.includes(image.fingerprint)));
   const { isTrial = false, listing: { matchListedImages } = {} } = options;
   const [survey, { harmlessClass, risk }] = await Promise.all([
     surveyDisks(run, cluster, target, { recorded, matchListedImages }),

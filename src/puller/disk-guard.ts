@@ -44,12 +44,13 @@ const SHARES = [0.1, 0.05, 0.15, 0.2].map((share) => Math.fround(share) * 2 ** 2
  * A node publishes no threshold. What it keeps back from pods is the threshold plus reservations, which evict nothing
  * and on GKE are most of it. The odd bytes that a percentage leaves beside a round reservation tell which one it was,
  * and failing that, all that is kept back counts. A kubelet that keeps back exactly the default 10% is taken to have
- * the default 15% for images too. At most 10% counts on a disk that is only for images, and on one that is past the
+ * the default 15% for images too, and so is one whose figure a
+ * limit on the container hides. At most 10% counts on a disk that is only for images, and on one that is past the
  * threshold, as its kubelet would not have admitted this pod.
  */
 const FIND_THRESHOLD = `round() { [ $(($1 % 1048576)) = 0 ] || [ $(($1 % 1000000)) = 0 ]; }
 threshold=0 most=$((size / 10))
-if [ "$REQUESTED" != 0 ]; then threshold=$most
+if [ "$REQUESTED" != 0 ]; then threshold=$((size * 15 / 100))
 elif [ "$ALLOCATABLE" != 0 ] && [ "$ALLOCATABLE" -lt $capacity ]; then
   kept=$((capacity - ALLOCATABLE)) part=
   for share in ${SHARES.join(' ')}; do
@@ -61,8 +62,8 @@ elif [ "$ALLOCATABLE" != 0 ] && [ "$ALLOCATABLE" -lt $capacity ]; then
     threshold=$((size / 1000 * (threshold * 1000 / capacity))); [ $threshold -le $most ] || threshold=$most
   fi
   [ "$part $usual" != "$kept ${SHARES[0]}" ] || threshold=$((size * 15 / 100))
-  [ $free -ge $threshold ] || [ $threshold -le $most ] || threshold=$most
-fi`;
+fi
+[ $free -ge $threshold ] || [ $threshold -le $most ] || threshold=$most`;
 
 /**
  * A container's root is on the disk that holds the images, and its termination log on the kubelet's. A helper that
