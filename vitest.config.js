@@ -12,6 +12,8 @@ export default defineConfig({
           include: ['__tests__/**/*.test.js'],
           exclude: ['__tests__/e2e/**'],
           env,
+          // Many of these wait for a program, so three at once fit on two cores.
+          maxWorkers: 3,
           testTimeout: 90_000,
         },
       },

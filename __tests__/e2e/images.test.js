@@ -60,7 +60,8 @@ test('everything that a run creates carries its label', async ({ scene }) => {
 
   await expectPulled(scene, await scene.cli({ ...work.options, kubeconfig: proxy.kubeconfig }), work);
 
-  const created = proxy.calls.filter(({ method }) => method === 'POST').map(({ body }) => JSON.parse(body));
+  const posted = proxy.calls.filter(({ method }) => method === 'POST').map(({ body }) => JSON.parse(body));
+  const created = posted.filter(({ kind }) => kind !== 'SelfSubjectAccessReview');
   const daemonSet = created.find(({ kind }) => kind === 'DaemonSet');
   const record = await scene.objects.get('configmaps', 'kube-prepull');
   const [key, value] = OURS.split('=');

@@ -57,7 +57,9 @@ test("each node's store gets exactly the images that its pods could use", async 
   const nodesOf = (image) => planned.report.groups.find(({ images }) => images.some(({ ref }) => ref === image)).nodes;
   expect([nodesOf(base), nodesOf(model)]).toEqual([[scene.node], [tainted, untainted].sort()]);
   expect(planned.stdout).toContain(`+ ${cuda} (new)`);
-  expect(new Set((await scene.requests()).map(({ verb }) => verb))).toEqual(new Set(['get', 'list']));
+  const writes = (await scene.requests()).filter(({ verb }) => verb !== 'get' && verb !== 'list');
+  expect(new Set(writes.map(({ verb, resource }) => `${verb} ${resource}`))).toEqual(new Set(['create pods']));
+  expect(await scene.objects.list('pods'), 'pods that were no dry run').toEqual([]);
 
   expect((await scene.cli(options, { input })).report.result).toBe('pulled');
   expect(await ownImagesOn(scene, scene.node)).toEqual([base, tools].sort());

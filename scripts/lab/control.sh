@@ -77,7 +77,7 @@ api_server() {
   cd "$state"
   kube-apiserver --etcd-servers http://127.0.0.1:2379 --advertise-address "$net.1" \
     --tls-cert-file api.crt --tls-private-key-file api.key --token-auth-file tokens.csv \
-    --authorization-mode RBAC --service-cluster-ip-range 10.96.0.0/16 \
+    --authorization-mode RBAC --enable-priority-and-fairness=false --service-cluster-ip-range 10.96.0.0/16 \
     --service-account-issuer https://kubernetes.default.svc --service-account-key-file api.key \
     --service-account-signing-key-file api.key --kubelet-preferred-address-types InternalIP \
     --kubelet-client-certificate kubelet-client.crt --kubelet-client-key api.key --feature-gates "$(<feature-gates)" "$@"

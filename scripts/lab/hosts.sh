@@ -11,7 +11,8 @@ wait_for() {
 # boot HOST NETWORK ARGS...: runs `lab ARGS` as pid 1 of a new host, so that ending it ends all it started.
 boot() {
   local host=$1 network=$2
-  setsid nsenter --net="/run/netns/lab$id-$network" unshare --mount --uts --pid --kill-child --mount-proc \
+  # The hosts share a few cores and have memory to spare, so Go collects its garbage less often.
+  GOGC=300 setsid nsenter --net="/run/netns/lab$id-$network" unshare --mount --uts --pid --kill-child --mount-proc \
     "$here/lab" "${@:3}" </dev/null >>"$state/$host.log" 2>&1 &
   echo $! >"$state/$host.pid"
 }
