@@ -119,3 +119,15 @@ test('the probes of pod-overrides stay off the disk guard, as an init container 
   expect(spec.containers).toMatchObject([container]);
   expect(JSON.stringify(spec.initContainers)).not.toContain('Probe');
 });
+
+test('a pod that only checks its images starts no container, and one with a new image has the helper', () => {
+  const [old, fresh] = ['old', 'fresh'].map((ref) => ({ ref, fingerprint: ref }));
+  const namesFor = (images) =>
+    podTemplate(
+      { helperImage: 'busybox', overrides: {} },
+      { labels: {}, images, recorded: new Set([old]), placement: ANYWHERE, pinTerms: [], secrets: [] },
+    ).spec.containers.map(({ name }) => name);
+
+  expect(namesFor([old])).toEqual(['image-old']);
+  expect(namesFor([fresh, old])).toEqual(['helper', 'image-fresh', 'image-old']);
+});

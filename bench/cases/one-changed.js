@@ -1,3 +1,4 @@
+import { lab } from '../../scripts/lib/lab.js';
 import { sideBySide } from '../lib/builds.js';
 import { prepareHook, upgrade, valuesFor } from '../lib/hub.js';
 import { checkingStores, newImages, pull, settle, untilListed, useNodes } from '../lib/nodes.js';
@@ -14,14 +15,14 @@ export const oneChanged = {
     const { chart, awaiterImage } = await prepareHook(given.chart, given.awaiter);
     // The hook needs a shell. A node's status lists only its largest images, so these are larger than the changing one.
     const kept = await newImages(19, { shell: true, mb: 0.1 });
-    const change = async () => {
-      const fresh = await newImages(1, { shell: true });
+    const change = async (registry) => {
+      const fresh = await newImages(1, { shell: true, registry });
       const images = [...fresh, ...kept];
       return { hub: { chart, release: 'changed', values: valuesFor(images) }, images, fresh };
     };
-    const ours = async (gate) => {
-      const { hub, ...expected } = await change();
-      return (await pull({ ...hub, gate }, expected)).seconds;
+    const ours = async (gate, registry) => {
+      const { hub, ...expected } = await change(registry);
+      return (await pull({ ...hub, gate, 'insecure-registries': lab.registry }, expected)).seconds;
     };
 
     await pull({ images: [...kept, awaiterImage] });
@@ -33,9 +34,9 @@ export const oneChanged = {
       const next = await change();
       await settle();
       const without = (await upgrade(next.hub, { hook: false })).seconds;
-      const checksum = await ours('checksum');
       await untilListed(kept);
-      return { withHook, without, peer: withHook - without, checksum, nodes: await ours('nodes') };
+      const [checksum, nodes] = [await ours('checksum', lab.registry), await ours('nodes', lab.registry)];
+      return { withHook, without, peer: withHook - without, checksum, nodes, unsized: await ours('checksum') };
     });
 
     const row = (title, seconds, peer) => ({
@@ -45,9 +46,10 @@ export const oneChanged = {
       other: `the chart's hook: ${time(peer)}`,
       ratio: seconds / peer,
     });
-    return sideBySide(found, ({ checksum, nodes, peer }) => [
+    return sideBySide(found, ({ checksum, nodes, unsized, peer }) => [
       row('20 images, 1 changed, 3 nodes', checksum, peer),
       row('The same with `gate: nodes`', nodes, peer),
+      row('The same, if the runner cannot ask the registry', unsized, peer),
     ]);
   },
 };

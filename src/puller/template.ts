@@ -116,9 +116,10 @@ function containersOf(options: PodTemplateOptions, { images, recorded, guard, id
     lifecycle: { postStart: { exec: { command: ['/bin/sh', '-c', INSTALL_SLEEPER] } } },
     volumeMounts: [{ name: 'sleeper', mountPath: SLEEPER_DIR }],
   };
+  const startsAny = containers.length === 0 || containers.some(({ volumeMounts }) => !volumeMounts?.[0]?.subPathExpr);
   return {
     initContainers: guard && [container(options, { ...helper, ...NO_PROBES, ...guardContainer(guard) }, '64Mi')],
-    containers: [container(options, setup, '64Mi'), ...containers],
+    containers: startsAny ? [container(options, setup, '64Mi'), ...containers] : containers,
   };
 }
 

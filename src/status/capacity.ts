@@ -34,7 +34,7 @@ export function isDone({ past }: NodeView, pod: Pod): boolean {
 }
 
 export function isStarting(pod: Pod | undefined): boolean {
-  return pod?.state === 'started' && pod.images.get('helper')?.kind === 'waiting';
+  return pod?.state === 'started' && [...pod.images.values()].every(({ kind }) => kind === 'waiting');
 }
 
 /** A pod needs a slot from the scheduler, and then an address, which a finished pod keeps. */
