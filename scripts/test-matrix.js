@@ -11,7 +11,7 @@ const results = [];
 for (const [name, versions] of Object.entries(COMBINATIONS)) {
   heading(name);
   // A lab that is up already would have other versions.
-  const env = { ...versions, LAB_REUSE: '' };
+  const env = { ...versions, LAB_REUSE: '', SLOW_TESTS: '1' };
   const passed =
     (await run([lab.script, 'install'], env)) &&
     (await run([lab.script, 'versions'], env)) &&

@@ -16,7 +16,7 @@ jobs:
   test:
     name: Node ${{ matrix.node }}
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
@@ -33,4 +33,4 @@ jobs:
           init-shell: none
       - run: npm ci
       # The throwaway cluster makes network namespaces, which takes root.
-      - run: sudo env "PATH=$PATH" .ci/run
+      - run: sudo env "PATH=$PATH" SLOW_TESTS=1 .ci/run

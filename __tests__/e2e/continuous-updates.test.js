@@ -12,6 +12,7 @@ import {
   onNodes,
   pushImage,
   registryProxy,
+  slowTest,
   test,
   tokenFor,
 } from './harness/index.js';
@@ -30,30 +31,33 @@ async function install(scene, options) {
   return run;
 }
 
-test('an update that fails or is killed leaves the working puller, and the next run mends it', async ({ scene }) => {
-  const registry = await registryProxy(scene);
-  const [good, next] = [await scene.work(), await scene.work({ registry: registry.address })];
-  await install(scene, good.options);
-  const before = await pullers(scene);
+slowTest(
+  'an update that fails or is killed leaves the working puller, and the next run mends it',
+  async ({ scene }) => {
+    const registry = await registryProxy(scene);
+    const [good, next] = [await scene.work(), await scene.work({ registry: registry.address })];
+    await install(scene, good.options);
+    const before = await pullers(scene);
 
-  const failed = await scene.cli({ ...good.options, mode: 'continuous', id: 'default', images: scene.reference() });
-  expect(failed.report.problems).toMatchObject([{ cause: 'image-not-found' }]);
-  await eventually(async () => expect(await pullers(scene)).toEqual(before));
+    const failed = await scene.cli({ ...good.options, mode: 'continuous', id: 'default', images: scene.reference() });
+    expect(failed.report.problems).toMatchObject([{ cause: 'image-not-found' }]);
+    await eventually(async () => expect(await pullers(scene)).toEqual(before));
 
-  registry.hold();
-  const killed = scene.startCli({ ...next.options, mode: 'continuous', id: 'default', 'disk-check': false });
-  await registry.holding(scene.node);
-  killed.kill('SIGKILL');
-  registry.release();
-  expect(await identities(scene, 'daemonsets')).toHaveLength(2);
-  expect(await identities(scene, 'daemonsets')).toContainEqual(before[0][0]);
+    registry.hold();
+    const killed = scene.startCli({ ...next.options, mode: 'continuous', id: 'default', 'disk-check': false });
+    await registry.holding(scene.node);
+    killed.kill('SIGKILL');
+    registry.release();
+    expect(await identities(scene, 'daemonsets')).toHaveLength(2);
+    expect(await identities(scene, 'daemonsets')).toContainEqual(before[0][0]);
 
-  await install(scene, next.options);
-  await expectStored(next);
-  expect(await identities(scene, 'daemonsets')).toEqual([[before[0][0][0], 2]]);
-});
+    await install(scene, next.options);
+    await expectStored(next);
+    expect(await identities(scene, 'daemonsets')).toEqual([[before[0][0][0], 2]]);
+  },
+);
 
-test('each run brings back a deleted image, a moved tag and a deleted puller', async ({ scene }) => {
+slowTest('each run brings back a deleted image, a moved tag and a deleted puller', async ({ scene }) => {
   const latest = scene.reference().replace(/:1$/, ':latest');
   await pushImage(latest, { shell: false });
   const fixed = await scene.image();
@@ -93,7 +97,7 @@ test('a missing tag does not replace the puller of a pool that is at zero', asyn
   expect(await pullers(scene)).toEqual(before);
 });
 
-test('with no room for a trial, a failed update is undone', async ({ scene }) => {
+slowTest('with no room for a trial, a failed update is undone', async ({ scene }) => {
   const good = await scene.work();
   await install(scene, good.options);
   await addQuota(scene, { pods: '1' });
@@ -138,7 +142,7 @@ test.for([
   expect(await templates()).toEqual(before);
 });
 
-test('an update passes on a node whose CPU has room for only one puller', async ({ scene }) => {
+slowTest('an update passes on a node whose CPU has room for only one puller', async ({ scene }) => {
   const [good, next] = [await scene.work(), await scene.work()];
   const node = await scene.addNode();
   const { status } = await cluster.get('nodes', node.name);
@@ -159,7 +163,7 @@ test('an update passes on a node whose CPU has room for only one puller', async 
   await expectStored({ images: next.images, nodes: [node.name] });
 });
 
-test('groups that come to one placement are both held, and a GPU pool at zero is warmed', async ({ scene }) => {
+slowTest('groups that come to one placement are both held, and a GPU pool at zero is warmed', async ({ scene }) => {
   const gpuNode = scene.reserveNode('--label', 'cloud.google.com/gke-accelerator=nvidia-l4');
   const [bySelector, byTerms, forGpus] = await scene.images(3);
   const key = 'kubernetes.io/hostname';

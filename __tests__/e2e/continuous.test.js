@@ -9,6 +9,7 @@ import {
   lab,
   onNodes,
   pushImage,
+  slowTest,
   test,
 } from './harness/index.js';
 
@@ -64,7 +65,7 @@ test('fails on a missing image, and succeeds once it is pushed', async ({ scene 
   await expectStored(work);
 });
 
-test("remove takes this id's pullers, pull secrets and record, and nothing else", async ({ scene }) => {
+slowTest("remove takes this id's pullers, pull secrets and record, and nothing else", async ({ scene }) => {
   const login = lab.privateRegistry;
   const hub = await createHub(scene, {
     registry: login.registry,

@@ -10,6 +10,7 @@ import {
   pushImage,
   registryProxy,
   runLab,
+  slowTest,
   test,
 } from './harness/index.js';
 import { tokenRegistry } from './harness/token-registry.js';
@@ -24,7 +25,7 @@ async function digestOn(node, image) {
   return /sha256:\w+/.exec(row)?.[0];
 }
 
-test.for([false, true])(
+slowTest.for([false, true])(
   'latest, pushed again, is a change and is refreshed on the node (an index: %s)',
   async (index, { scene }) => {
     const image = scene.reference(lab.registry).replace(/:1$/, ':latest');
@@ -43,24 +44,25 @@ test.for([false, true])(
   },
 );
 
-test('an index that is pushed again around the same image is pulled, whichever digest the node reports', async ({
-  scene,
-}) => {
-  const work = await scene.work({ registry: lab.registry, index: true });
-  const options = { ...work.options, ...asking(lab.registry) };
-  await expectPulled(scene, await scene.cli(options), work);
-  const url = `http://${work.images[0].replace('/', '/v2/').replace(/:1$/, '/manifests/1')}`;
-  const type = 'application/vnd.oci.image.index.v1+json';
-  const index = await (await fetch(url, { headers: { accept: type } })).json();
-  const body = JSON.stringify({ ...index, annotations: { built: 'again' } });
-  const digest = (await fetch(url, { method: 'PUT', headers: { 'content-type': type }, body })).headers.get(
-    'docker-content-digest',
-  );
+slowTest(
+  'an index that is pushed again around the same image is pulled, whichever digest the node reports',
+  async ({ scene }) => {
+    const work = await scene.work({ registry: lab.registry, index: true });
+    const options = { ...work.options, ...asking(lab.registry) };
+    await expectPulled(scene, await scene.cli(options), work);
+    const url = `http://${work.images[0].replace('/', '/v2/').replace(/:1$/, '/manifests/1')}`;
+    const type = 'application/vnd.oci.image.index.v1+json';
+    const index = await (await fetch(url, { headers: { accept: type } })).json();
+    const body = JSON.stringify({ ...index, annotations: { built: 'again' } });
+    const digest = (await fetch(url, { method: 'PUT', headers: { 'content-type': type }, body })).headers.get(
+      'docker-content-digest',
+    );
 
-  await expectPulled(scene, await scene.cli(options), work);
+    await expectPulled(scene, await scene.cli(options), work);
 
-  expect(await digestOn(scene.node, work.images[0])).toBe(digest);
-});
+    expect(await digestOn(scene.node, work.images[0])).toBe(digest);
+  },
+);
 
 test('a tag that moves between the plan and the pull is a failure, not a pull', async ({ scene }) => {
   const registry = await registryProxy(scene);

@@ -15,6 +15,7 @@ import {
   objects,
   RUNNABLE,
   registryProxy,
+  slowTest,
   test,
   tokenFor,
 } from './harness/index.js';
@@ -81,7 +82,7 @@ test.for(['pull', 'continuous'])(
   },
 );
 
-test("one of images is pulled with a workload's pull secret", async ({ scene }) => {
+slowTest("one of images is pulled with a workload's pull secret", async ({ scene }) => {
   await addPullSecret(scene);
   const [work, extra] = await Promise.all([scene.work({ registry }), scene.work({ registry })]);
 
@@ -91,7 +92,7 @@ test("one of images is pulled with a workload's pull secret", async ({ scene }) 
   await expectStored(extra);
 });
 
-test("accounts that are confined to the run's namespace serve sources that name another", async ({ scene }) => {
+slowTest("accounts that are confined to the run's namespace serve sources that name another", async ({ scene }) => {
   const work = await scene.work();
   const sources = manifestsOf(scene, deployment({ ...work, namespace: 'default' }));
   const runConfined = async (mode) => {
@@ -163,7 +164,7 @@ test.skipIf(isOlderKubernetes)('a pod whose RuntimeClass has its own snapshotter
   await expectNoDownload(scene, apps);
 });
 
-test.skipIf(isOlderKubernetes).for([
+(isOlderKubernetes ? test.skip : slowTest).for([
   ['the default runtime', [false, true], true],
   ['the RuntimeClass', [true, false], true],
   ['the default runtime, by a containerd that pulls for no other', [false, true], false],
@@ -174,8 +175,13 @@ test.skipIf(isOlderKubernetes).for([
     const sandbox = isSandboxed && { annotations, spec: { runtimeClassName } };
     const app = deployment({ ...work, name: `app-${isSandboxed}`, ...sandbox });
 
-    await expectPulled(scene, await scene.cli(manifestsOf(scene, app)), work);
+    const run = await scene.cli(manifestsOf(scene, app));
 
+    // Such a containerd may discard the layers before the container is made. Then the pod cannot start, and the run says so.
+    if (!unpacksOnPull && isSandboxed && run.code !== 0) {
+      return expect(run.report.problems).toMatchObject([{ fix: expect.stringContaining('discard_unpacked_layers') }]);
+    }
+    await expectPulled(scene, run, work);
     await expectNoDownload(scene, app);
   }
 });

@@ -18,6 +18,7 @@ import {
   objects,
   onNodes,
   registryProxy,
+  slowTest,
   test,
   tokenFor,
 } from './harness/index.js';
@@ -211,7 +212,7 @@ test('a namespace that does not exist is named, and the post step cleans up in o
   await eventually(async () => expect(await left()).toEqual([]), 10);
 });
 
-test("two hubs each get their chart's key and their own puller settings", async ({ scene, newScene }) => {
+slowTest("two hubs each get their chart's key and their own puller settings", async ({ scene, newScene }) => {
   const other = await newScene();
   const hubOf = (one) =>
     createHub(one, { nodes: [scene.node], values: { prePuller: { labels: { hub: one.namespace } } } });

@@ -11,6 +11,7 @@ import {
   lab,
   onNodes,
   runLab,
+  slowTest,
   test,
 } from './harness/index.js';
 
@@ -67,24 +68,25 @@ test("each node's store gets exactly the images that its pods could use", async 
   await expectNothingLeft(scene);
 });
 
-test('a new GPU node is named and owed until it has GPUs, and pulled to though none is allocatable', async ({
-  scene,
-}) => {
-  const [first, { name }] = await Promise.all([addGpuNode(scene), scene.addNode('--taint', `${GPU}=yes:NoSchedule`)]);
-  const work = await scene.work({ nodes: [first, name] });
-  const spec = { containers: [{ image: work.images[0], resources: { limits: { [GPU]: 1 } } }] };
-  const manifests = scene.file('pod.json', { kind: 'Pod', spec });
-  const options = { manifests, ...onNodes(work.nodes), 'pod-scheduling-wait': '5s' };
+slowTest(
+  'a new GPU node is named and owed until it has GPUs, and pulled to though none is allocatable',
+  async ({ scene }) => {
+    const [first, { name }] = await Promise.all([addGpuNode(scene), scene.addNode('--taint', `${GPU}=yes:NoSchedule`)]);
+    const work = await scene.work({ nodes: [first, name] });
+    const spec = { containers: [{ image: work.images[0], resources: { limits: { [GPU]: 1 } } }] };
+    const manifests = scene.file('pod.json', { kind: 'Pod', spec });
+    const options = { manifests, ...onNodes(work.nodes), 'pod-scheduling-wait': '5s' };
 
-  const run = await scene.cli(options);
+    const run = await scene.cli(options);
 
-  await expectPulled(scene, run, work, { without: [name] });
-  expect(run.report.warnings).toEqual([expect.stringContaining(`does not offer ${GPU} yet`)]);
+    await expectPulled(scene, run, work, { without: [name] });
+    expect(run.report.warnings).toEqual([expect.stringContaining(`does not offer ${GPU} yet`)]);
 
-  const unhealthy = { status: { capacity: { [GPU]: '1' }, allocatable: { [GPU]: '0' } } };
-  expect((await call('PATCH', cluster.path('nodes', name, 'status'), unhealthy)).status).toBe(200);
-  await expectPulled(scene, await scene.cli(options), work);
-});
+    const unhealthy = { status: { capacity: { [GPU]: '1' }, allocatable: { [GPU]: '0' } } };
+    expect((await call('PATCH', cluster.path('nodes', name, 'status'), unhealthy)).status).toBe(200);
+    await expectPulled(scene, await scene.cli(options), work);
+  },
+);
 
 test('a pod that asks for a GPU puts nothing on a cluster without one, and nothing is recorded', async ({ scene }) => {
   const image = await scene.image();

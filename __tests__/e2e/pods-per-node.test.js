@@ -8,6 +8,7 @@ import {
   HELPER_IMAGE,
   registryProxy,
   requireMemory,
+  slowTest,
   test,
   tokenFor,
 } from './harness/index.js';
@@ -19,7 +20,7 @@ const pullersCreated = async (scene) =>
 
 const workOn = async (scene, node, count) => scene.work({ images: await scene.images(count), nodes: [node.name] });
 
-test('by default new images are spread over several pods, and under a quota over one', async ({ scene }) => {
+slowTest('by default new images are spread over several pods, and under a quota over one', async ({ scene }) => {
   const node = await scene.addNode();
   const work = await workOn(scene, node, 3);
   await expectPulled(scene, await scene.cli(work.options), work);
@@ -32,7 +33,7 @@ test('by default new images are spread over several pods, and under a quota over
   expect(await pullersCreated(scene)).toBe(4);
 });
 
-test('pods that are too small for a LimitRange are tried again as one', async ({ scene }) => {
+slowTest('pods that are too small for a LimitRange are tried again as one', async ({ scene }) => {
   const work = await workOn(scene, await scene.addNode(), 4);
   await requireMemory(scene, '32Mi', 'Pod');
 

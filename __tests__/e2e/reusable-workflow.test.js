@@ -18,6 +18,7 @@ import {
   objects,
   ROOT,
   RUNNABLE,
+  slowTest,
   test,
   tokenFor,
 } from './harness/index.js';
@@ -65,7 +66,7 @@ test("the manual's act command pulls, and skips when it is run again", async ({ 
   await expectNothingLeft(scene);
 });
 
-test('a caller in another repository pulls a hub, then skips, and gets every output', async ({ scene }) => {
+slowTest('a caller in another repository pulls a hub, then skips, and gets every output', async ({ scene }) => {
   const hub = await createHub(scene);
   const secretImage = await scene.image();
   const published = await repository(scene, join(scene.dir, 'forge/OWNER/kube-prepull'), PRODUCT);

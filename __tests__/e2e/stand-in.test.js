@@ -16,6 +16,7 @@ import {
   nameAndTag,
   ROOT,
   RUNNABLE,
+  slowTest,
   test,
 } from './harness/index.js';
 
@@ -105,7 +106,7 @@ test.for([3, 4])(
   },
 );
 
-test.for([3, 4])(
+slowTest.for([3, 4])(
   "Helm %i's rollback warms a hub's earlier images, and leaves its key right",
   async (version, { scene }) => {
     const [hub, run] = [await createHub(scene), shell(scene, version)];
@@ -142,7 +143,7 @@ function templatesChart(scene, hooks) {
   return chart;
 }
 
-test.for([3, 4])(
+slowTest.for([3, 4])(
   "Helm %i's rollback to a revision warms the hooks that it runs, and no others",
   async (version, { scene }) => {
     const [run, app, hook, missing] = [
@@ -192,7 +193,7 @@ test.skipIf(!isInstalled('helmfile'))('warnings are seen under helmfile', async 
   expect(done).toMatchObject({ code: 0, stderr: expect.stringMatching(/kube-prepull warning: .*no node/i) });
 });
 
-test('a failed pull keeps Helm from running, unless fail-on-error is false', async ({ scene }) => {
+slowTest('a failed pull keeps Helm from running, unless fail-on-error is false', async ({ scene }) => {
   const values = { singleuser: { image: nameAndTag(scene.reference()) }, prePuller: { hook: { enabled: false } } };
   const [hub, run] = [await createHub(scene, { values }), shell(scene)];
   const install = `helm install $NS $CHART -n $NS -f ${hub.valuesFile}`;

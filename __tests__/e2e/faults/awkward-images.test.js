@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { eventually, expectPulled, REGISTRY, test } from '../harness/index.js';
+import { eventually, expectPulled, REGISTRY, slowTest, test } from '../harness/index.js';
 
 // In the lab's images /data is a file.
 test.for([
@@ -12,7 +12,7 @@ test.for([
   await expectPulled(scene, await scene.cli(work.options), work);
 });
 
-test("more images than the kubelet's own rate limit lets through at once are pulled", async ({ scene }) => {
+slowTest("more images than the kubelet's own rate limit lets through at once are pulled", async ({ scene }) => {
   // The limit allows a burst of 10, so at one pull a second it bites even on a busy machine.
   const node = await scene.addNode('--pull-qps', 1);
   const work = await scene.work({ images: await scene.images(24), nodes: [node.name] });

@@ -8,6 +8,7 @@ import {
   expectNothingLeft,
   expectPulled,
   registryProxy,
+  slowTest,
   test,
 } from '../harness/index.js';
 
@@ -38,7 +39,7 @@ test('a node that joins mid-pull is pulled like the rest', async ({ scene }) => 
   await expectPulled(scene, await started.done, work);
 });
 
-test('a node that joins mid-pull and stays slow is excused after straggler-wait', async ({ scene }) => {
+slowTest('a node that joins mid-pull and stays slow is excused after straggler-wait', async ({ scene }) => {
   const registry = await registryProxy(scene);
   const late = scene.reserveNode();
   const work = await scene.work({ nodes: [scene.node, late.name], registry: registry.address });

@@ -17,6 +17,7 @@ import {
   objects,
   onNodes,
   pushImage,
+  slowTest,
   test,
   tokenFor,
 } from '../harness/index.js';
@@ -76,7 +77,7 @@ test('a node that a private image will not fit downloads nothing, and the others
   await expectRunning();
 });
 
-test('an image that hardly compresses fits, and so do versions that add little to its base', async ({ scene }) => {
+slowTest('an image that hardly compresses fits, and so do versions that add little to its base', async ({ scene }) => {
   const node = await scene.addNode(...SMALL);
   const [base, repository] = [randomBytes(18e6), scene.reference(lab.registry).replace(/:1$/, '')];
   const pull = async (tag) => {
@@ -97,7 +98,7 @@ test('an image that hardly compresses fits, and so do versions that add little t
   await pull(3);
 });
 
-test('what a pod has pulled is not counted again for the one whose turn is next', async ({ scene }) => {
+slowTest('what a pod has pulled is not counted again for the one whose turn is next', async ({ scene }) => {
   const node = await scene.addNode(...SMALL);
   await addQuota(scene, { pods: '1', 'requests.cpu': '1' });
   const images = await scene.images(2, { mb: 9, registry: lab.registry });
@@ -121,29 +122,32 @@ test("a node's need is that of all namespaces together", async ({ scene, newScen
   expect((await imagesOn(node.name)).filter((image) => image.includes(scene.namespace))).toEqual([]);
 });
 
-test('a continuous puller checks a node that it reaches later, and stays as it is on a tight one', async ({
-  scene,
-}) => {
-  const node = await scene.addNode(...SMALL);
-  const expectRunning = await startBystander(scene, node);
-  const [large, fitting] = await Promise.all([40, 18].map((mb) => scene.image({ mb, registry: lab.registry })));
-  const options = { ...ASKING, mode: 'continuous', tolerations: EXTRA_TAINT };
-  const later = { ...options, id: 'later', images: large, 'node-selector': `pool=${scene.namespace}` };
-  expect((await scene.cli(later)).report.result).toBe('installed');
+slowTest(
+  'a continuous puller checks a node that it reaches later, and stays as it is on a tight one',
+  async ({ scene }) => {
+    const node = await scene.addNode(...SMALL);
+    const expectRunning = await startBystander(scene, node);
+    const [large, fitting] = await Promise.all([40, 18].map((mb) => scene.image({ mb, registry: lab.registry })));
+    const options = { ...ASKING, mode: 'continuous', tolerations: EXTRA_TAINT };
+    const later = { ...options, id: 'later', images: large, 'node-selector': `pool=${scene.namespace}` };
+    expect((await scene.cli(later)).report.result).toBe('installed');
 
-  await cluster.patch('nodes', node.name, { metadata: { labels: { pool: scene.namespace } } });
+    await cluster.patch('nodes', node.name, { metadata: { labels: { pool: scene.namespace } } });
 
-  await eventually(async () => expect(JSON.stringify(await scene.ours('pods'))).toMatch(/\d bytes do not fit/));
-  expect(await imagesOn(node.name)).not.toContain(large);
-  await scene.cli({ mode: 'remove', id: 'later' });
+    await eventually(async () => expect(JSON.stringify(await scene.ours('pods'))).toMatch(/\d bytes do not fit/));
+    expect(await imagesOn(node.name)).not.toContain(large);
+    await scene.cli({ mode: 'remove', id: 'later' });
 
-  // The second time, the disk has no room for the image to come again.
-  for (const _ of [1, 2]) {
-    expect((await scene.cli({ ...options, ...onNodes([node.name]), images: fitting })).report.result).toBe('installed');
-  }
-  expect(await scene.ours('daemonsets')).toMatchObject([{ metadata: { generation: 1 } }]);
-  await expectRunning();
-});
+    // The second time, the disk has no room for the image to come again.
+    for (const _ of [1, 2]) {
+      expect((await scene.cli({ ...options, ...onNodes([node.name]), images: fitting })).report.result).toBe(
+        'installed',
+      );
+    }
+    expect(await scene.ours('daemonsets')).toMatchObject([{ metadata: { generation: 1 } }]);
+    await expectRunning();
+  },
+);
 
 test('a pull of unknown size does not start on a disk that is nearly at its threshold', async ({ scene }) => {
   const node = await scene.addNode('--disk', '256m', '--evict-below', '243Mi');
@@ -182,7 +186,7 @@ test('a pull of unknown size that causes disk pressure fails, and leaves no reco
   expect((await scene.cli({ ...small.options, mode: 'plan' })).report.reason).toMatch(/would pull/i);
 });
 
-test("after harm, a hub's own hook is not skipped either", async ({ scene }) => {
+slowTest("after harm, a hub's own hook is not skipped either", async ({ scene }) => {
   const node = await scene.addNode(...SMALL);
   const hub = await createHub(scene);
   await expectPulled(scene, await scene.cli(hub.options), hub);

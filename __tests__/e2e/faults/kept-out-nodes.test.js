@@ -1,5 +1,14 @@
 import { expect } from 'vitest';
-import { cluster, EXTRA_TAINT, expectPulled, expectSkipped, expectStored, imagesOn, test } from '../harness/index.js';
+import {
+  cluster,
+  EXTRA_TAINT,
+  expectPulled,
+  expectSkipped,
+  expectStored,
+  imagesOn,
+  slowTest,
+  test,
+} from '../harness/index.js';
 
 const EXTRA = { key: EXTRA_TAINT, value: 'true', effect: 'NoSchedule' };
 
@@ -29,41 +38,45 @@ async function addNodeObject(scene, suffix, labels = {}, taints = []) {
   return name;
 }
 
-test('a new node with an unknown taint is named and owed, and is pulled when the taint lifts', async ({ scene }) => {
-  const node = await scene.addNode('--taint', 'agent.example.com/hold=true:NoSchedule');
-  const work = await scene.work({ nodes: [scene.node, node.name] });
+slowTest(
+  'a new node with an unknown taint is named and owed, and is pulled when the taint lifts',
+  async ({ scene }) => {
+    const node = await scene.addNode('--taint', 'agent.example.com/hold=true:NoSchedule');
+    const work = await scene.work({ nodes: [scene.node, node.name] });
 
-  const run = await scene.cli({ ...work.options, 'pod-scheduling-wait': '1s' });
+    const run = await scene.cli({ ...work.options, 'pod-scheduling-wait': '1s' });
 
-  await expectPulled(scene, run, work, { without: [node.name] });
-  expect(run.report.warnings).toContainEqual(expect.stringContaining('agent.example.com/hold'));
-  expect(await imagesOn(node.name)).not.toContain(work.images[0]);
+    await expectPulled(scene, run, work, { without: [node.name] });
+    expect(run.report.warnings).toContainEqual(expect.stringContaining('agent.example.com/hold'));
+    expect(await imagesOn(node.name)).not.toContain(work.images[0]);
 
-  const started = scene.startCli({ ...work.options, 'pod-scheduling-wait': 'never' });
-  await started.says(/agent\.example\.com\/hold/);
-  await cluster.patch('nodes', node.name, { spec: { taints: [EXTRA] } });
-  await expectPulled(scene, await started.done, work);
-});
+    const started = scene.startCli({ ...work.options, 'pod-scheduling-wait': 'never' });
+    await started.says(/agent\.example\.com\/hold/);
+    await cluster.patch('nodes', node.name, { spec: { taints: [EXTRA] } });
+    await expectPulled(scene, await started.done, work);
+  },
+);
 
-test('a pull of the one group that a starting node tolerates is no skip, and the node is owed the other', async ({
-  scene,
-}) => {
-  const node = await scene.addNode('--taint', 'agent.example.com/ready=false:NoSchedule');
-  const [agent, app] = await scene.images(2);
-  const work = await scene.work({ images: [app], nodes: [node.name] });
-  const spec = { containers: [{ name: 'agent', image: agent }], tolerations: [{ operator: 'Exists' }] };
-  const manifests = scene.file('agent.json', { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'agent' }, spec });
-  const options = { ...work.options, manifests, 'pod-scheduling-wait': '1s' };
+slowTest(
+  'a pull of the one group that a starting node tolerates is no skip, and the node is owed the other',
+  async ({ scene }) => {
+    const node = await scene.addNode('--taint', 'agent.example.com/ready=false:NoSchedule');
+    const [agent, app] = await scene.images(2);
+    const work = await scene.work({ images: [app], nodes: [node.name] });
+    const spec = { containers: [{ name: 'agent', image: agent }], tolerations: [{ operator: 'Exists' }] };
+    const manifests = scene.file('agent.json', { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'agent' }, spec });
+    const options = { ...work.options, manifests, 'pod-scheduling-wait': '1s' };
 
-  const run = await scene.cli(options);
+    const run = await scene.cli(options);
 
-  await expectPulled(scene, run, work, { without: [node.name] });
-  await expectStored({ images: [agent], nodes: [node.name] });
-  expect(await imagesOn(node.name)).not.toContain(app);
+    await expectPulled(scene, run, work, { without: [node.name] });
+    await expectStored({ images: [agent], nodes: [node.name] });
+    expect(await imagesOn(node.name)).not.toContain(app);
 
-  await cluster.patch('nodes', node.name, { spec: { taints: [EXTRA] } });
-  await expectPulled(scene, await scene.cli(options), work);
-});
+    await cluster.patch('nodes', node.name, { spec: { taints: [EXTRA] } });
+    await expectPulled(scene, await scene.cli(options), work);
+  },
+);
 
 test('gate nodes and mode status name a starting node, though no node that it can use lacks an image', async ({
   scene,
@@ -93,7 +106,7 @@ test('a virtual node is named, gets no pod and is not owed', async ({ scene }) =
   expectSkipped(await scene.cli(work.options));
 });
 
-test('a Ready node whose kubelet never picks the pod up is excused', async ({ scene }) => {
+slowTest('a Ready node whose kubelet never picks the pod up is excused', async ({ scene }) => {
   const name = await addNodeObject(scene, 'silent');
   const work = await scene.work({ nodes: [scene.node, name] });
 

@@ -8,6 +8,7 @@ import {
   expectSkipped,
   HELPER_IMAGE,
   registryProxy,
+  slowTest,
   test,
 } from '../harness/index.js';
 
@@ -24,19 +25,22 @@ async function addFullNode(scene) {
   return node;
 }
 
-test('a full node is excused and named, counts against a given min-ready, and is tried again', async ({ scene }) => {
-  const full = await addFullNode(scene);
-  const work = await scene.work({ nodes: [scene.node, full.name] });
+slowTest(
+  'a full node is excused and named, counts against a given min-ready, and is tried again',
+  async ({ scene }) => {
+    const full = await addFullNode(scene);
+    const work = await scene.work({ nodes: [scene.node, full.name] });
 
-  const run = await scene.cli({ ...work.options, 'pod-scheduling-wait': '5s' });
+    const run = await scene.cli({ ...work.options, 'pod-scheduling-wait': '5s' });
 
-  await expectPulled(scene, run, work, { without: [full.name] });
-  expect(run.report.nodes.find(({ name }) => name === full.name).reason).toMatch(/too many pods/i);
-  const floored = await scene.cli({ ...work.options, 'pod-scheduling-wait': 0, 'min-ready': '100%' });
-  expect(floored).toMatchObject({ code: 1, report: { problems: [{ cause: 'no-nodes', nodes: [full.name] }] } });
-  await scene.objects.delete('pods', 'tenant');
-  await expectPulled(scene, await scene.cli({ ...work.options, 'pod-scheduling-wait': 'never' }), work);
-});
+    await expectPulled(scene, run, work, { without: [full.name] });
+    expect(run.report.nodes.find(({ name }) => name === full.name).reason).toMatch(/too many pods/i);
+    const floored = await scene.cli({ ...work.options, 'pod-scheduling-wait': 0, 'min-ready': '100%' });
+    expect(floored).toMatchObject({ code: 1, report: { problems: [{ cause: 'no-nodes', nodes: [full.name] }] } });
+    await scene.objects.delete('pods', 'tenant');
+    await expectPulled(scene, await scene.cli({ ...work.options, 'pod-scheduling-wait': 'never' }), work);
+  },
+);
 
 test('a group whose every node is excused fails', async ({ scene }) => {
   const full = await addFullNode(scene);
@@ -48,7 +52,7 @@ test('a group whose every node is excused fails', async ({ scene }) => {
   expect(run.stderr).toContain(full.name);
 });
 
-test('a NotReady node is excused and named, and the next run tries it again', async ({ scene }) => {
+slowTest('a NotReady node is excused and named, and the next run tries it again', async ({ scene }) => {
   const node = await scene.addNode();
   const work = await scene.work({ nodes: [scene.node, node.name] });
   await node.cutPower();

@@ -8,6 +8,7 @@ import {
   expectPulled,
   expectSkipped,
   lab,
+  slowTest,
   test,
   tokenFor,
 } from '../harness/index.js';
@@ -60,7 +61,7 @@ test.for([
   await expectPulled(scene, await scene.cli({ ...options, gate: 'off' }), work);
 });
 
-test('each rule is needed: without it a run fails, or works and says what it lost', async ({ newScene }) => {
+slowTest('each rule is needed: without it a run fails, or works and says what it lost', async ({ newScene }) => {
   // The rules are the same in every scene, but for the names in them.
   for (let index = 0, count = 1; index < count; index++) {
     const scene = await newScene();

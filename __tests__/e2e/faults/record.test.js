@@ -11,12 +11,13 @@ import {
   expectSkipped,
   expectStored,
   lab,
+  slowTest,
   test,
 } from '../harness/index.js';
 
 const annotate = (text) => ({ metadata: { annotations: { 'kube-prepull/default': text } } });
 
-test('a record that is corrupt, edited or gone means a pull, which mends it', async ({ scene }) => {
+slowTest('a record that is corrupt, edited or gone means a pull, which mends it', async ({ scene }) => {
   const work = await scene.work();
   await expectPulled(scene, await scene.cli(work.options), work);
   const record = await scene.record();

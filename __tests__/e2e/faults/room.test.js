@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { addQuota, expectPulled, expectStored, lab, leftovers, NODES, test } from '../harness/index.js';
+import { addQuota, expectPulled, expectStored, lab, leftovers, NODES, slowTest, test } from '../harness/index.js';
 
 test("our finished pods make room for the rest on a node's max-pods", async ({ scene }) => {
   const node = await scene.addNode('--max-pods', 2);
@@ -34,7 +34,7 @@ test('our finished pods make room for the rest in a quota, and none holds it whe
   await expectPulled(scene, run, work);
 });
 
-test('where a quota has room for a pod of 3 of the 6 images, they take turns', async ({ scene }) => {
+slowTest('where a quota has room for a pod of 3 of the 6 images, they take turns', async ({ scene }) => {
   await addQuota(scene, { pods: '0' });
   await scene.objects.patch('resourcequotas', 'tight', { spec: { hard: { pods: null, 'requests.memory': '32Mi' } } });
   const work = await scene.work({ images: await scene.images(6), nodes: NODES.slice(0, 2) });

@@ -1,5 +1,14 @@
 import { expect } from 'vitest';
-import { eventually, expectFailed, expectPulled, expectStored, NODES, registryProxy, test } from '../harness/index.js';
+import {
+  eventually,
+  expectFailed,
+  expectPulled,
+  expectStored,
+  NODES,
+  registryProxy,
+  slowTest,
+  test,
+} from '../harness/index.js';
 
 const others = (nodes, slow) => nodes.filter((node) => node !== slow);
 
@@ -34,7 +43,7 @@ test('with 70% and 300 s more, a slow node that finishes in time counts', async 
   await expectPulled(scene, await started.done, work);
 });
 
-test('a stalled pull is reported as it goes on, and the timeout lists what is unfinished', async ({ scene }) => {
+slowTest('a stalled pull is reported as it goes on, and the timeout lists what is unfinished', async ({ scene }) => {
   const registry = await registryProxy(scene);
   const quick = others(NODES, scene.node)[0];
   const work = await scene.work({ nodes: [scene.node, quick], registry: registry.address });
@@ -59,7 +68,7 @@ test('a stalled pull is reported as it goes on, and the timeout lists what is un
   expect(run.seconds).toBeGreaterThan(44);
 });
 
-test('the report names a kubelet that kept a pull waiting for another', async ({ scene }) => {
+slowTest('the report names a kubelet that kept a pull waiting for another', async ({ scene }) => {
   const [node, registry] = await Promise.all([scene.addNode(), registryProxy(scene)]);
   const work = await scene.work({ images: await scene.images(2, { registry: registry.address }), nodes: [node.name] });
   registry.hold();

@@ -36,3 +36,6 @@ export const test = base.extend({
   },
   scene: async ({ newScene }, use) => use(await newScene()),
 }).concurrent;
+
+/** One of the longest tests. They run only with SLOW_TESTS set, so that the rest fit in twenty minutes on two cores. */
+export const slowTest = process.env.SLOW_TESTS ? test : test.skip;
