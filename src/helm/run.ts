@@ -33,7 +33,12 @@ function kill(child: ChildProcess): void {
 }
 
 /** Runs Helm without a shell, shows nothing of it, and ends it with the signal. */
-export async function runHelm(program: string, args: readonly string[], signal: AbortSignal): Promise<ProcessResult> {
+export async function runHelm(
+  program: string,
+  args: readonly string[],
+  signal: AbortSignal,
+  variables: Readonly<Record<string, string>> = {},
+): Promise<ProcessResult> {
   // Loaded here, as a run with no chart has no use for it.
   const { exec } = await import('@actions/exec');
   signal.throwIfAborted();
@@ -55,7 +60,8 @@ export async function runHelm(program: string, args: readonly string[], signal: 
     const listeners = { stdout: collect('stdout'), stderr: collect('stderr') };
     // `exec` splits its first argument into words.
     const command = `"${program.replace(/"/g, '\\"')}"`;
-    const options = { silent: true, ignoreReturnCode: true, listeners };
+    const env = { ...(process.env as Record<string, string>), ...variables };
+    const options = { silent: true, ignoreReturnCode: true, listeners, env };
     const running = withSpawnListener(onSpawn, () => exec(command, [...args], options));
     const code = await abortable(running, signal);
     if (length > LIMITS.inputBytes) throw inputTooLarge("Helm's output");

@@ -1,5 +1,5 @@
 // Reads the user's own Helm settings, and copies them for a program that would change them.
-import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryStat } from '../io/files.ts';
 import { parseYaml } from '../yaml/documents.ts';
@@ -32,5 +32,17 @@ export function copySettings(user: NodeJS.ProcessEnv, folder: string): NodeJS.Pr
     HELM_REGISTRY_CONFIG: copy(user.HELM_REGISTRY_CONFIG, 'config.json'),
     HELM_REPOSITORY_CACHE: folder,
     HELM_CONTENT_CACHE: folder,
+  };
+}
+
+/** The variables under which Helm has no login: neither its own, nor Docker's, on which it falls back. */
+export function settingsWithoutLogins(folder: string): Record<string, string> {
+  const config = join(folder, 'config.json');
+  // If the file names no registry, Helm asks the system's credential store.
+  writeFileSync(config, JSON.stringify({ auths: { 'none.invalid': {} } }));
+  return {
+    HELM_REPOSITORY_CONFIG: join(folder, 'repositories.yaml'),
+    HELM_REGISTRY_CONFIG: config,
+    DOCKER_CONFIG: folder,
   };
 }

@@ -57,6 +57,44 @@ describe.for(HELMS)('with Helm %s', { timeout: 120_000 }, ([, helm]) => {
     expect([mirror.requests.length, mirror.logins()]).toEqual([1, []]);
   });
 
+  test("a manifest's plain HTTP, unchecked TLS or authority is used without any login", async () => {
+    const [open, plain, tls] = [
+      await chartRepository('open'),
+      await chartRepository('plain', needsLogin),
+      await chartRepository('tls', { ...needsLogin, isTls: true }),
+    ];
+    const loginTo = ({ host }) => JSON.stringify({ auths: { [host]: { auth: btoa('me:CANARY') } } });
+    const home = ownHelmHome({
+      'registry/config.json': loginTo(plain),
+      'docker/config.json': loginTo(tls),
+      'repositories.yaml': {
+        repositories: [{ name: 'tls', url: tls.url, username: 'me', password: 'CANARY', caFile: file(tls.ca) }],
+      },
+    });
+    vi.stubEnv('DOCKER_CONFIG', join(home, 'docker'));
+    const ofFlux = ({ host }, name) => [
+      source('OCIRepository', name, { url: `oci://${host}/app`, ref: { tag: '1.0.0' }, insecure: true }),
+      release(name, { chartRef: { kind: 'OCIRepository', name } }),
+    ];
+    const manifests = file([
+      ...ofFlux(open, 'open'),
+      ...ofFlux(plain, 'plain'),
+      k3sChart({ chart: `oci://${tls.host}/app`, version: '1.0.0', insecureSkipTLSVerify: true }, 'unchecked'),
+      k3sChart({ chart: `oci://${tls.host}/other`, version: '1.0.0', repoCA: tls.ca }, 'authority'),
+    ]);
+
+    const planned = await run({ manifests, 'on-unread': 'warn' });
+
+    expect([imagesFor(planned), plain.logins(), tls.logins()]).toEqual([['open:1.0.0'], [], []]);
+    expect(planned.output).toContain('give --plain-http in helm-args');
+
+    const allowed = file([...ofFlux(plain, 'plain'), from(tls, { insecureSkipTLSVerify: true })]);
+    expect(imagesFor(await run({ manifests: allowed, 'helm-args': '--plain-http' }))).toEqual([
+      'plain:1.0.0',
+      'tls:1.2.0',
+    ]);
+  });
+
   test('an index is fetched once, and the version that a range stood for is shown', async () => {
     ownHelmHome();
     const { url, requests } = await chartRepository('own');

@@ -1,9 +1,11 @@
 // Chart repositories on loopback, and Helm settings that belong to one test.
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
+import { createServer as createTlsServer } from 'node:https';
+import { basename, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { folder } from '../../support.js';
 
@@ -41,23 +43,64 @@ export function ownHelmHome(files = {}) {
 
 export const basic = (login) => `Basic ${Buffer.from(login).toString('base64')}`;
 
+function selfSigned() {
+  const cwd = folder({});
+  const line =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key -out cert -addext subjectAltName=IP:127.0.0.1';
+  execFileSync('openssl', line.split(' '), { cwd, stdio: 'pipe' });
+  return { key: readFileSync(join(cwd, 'key')), cert: readFileSync(join(cwd, 'cert'), 'utf8') };
+}
+
+/** Lays out version 1.0.0 as a registry serves it. */
+function addArtifact(root) {
+  const blob = (mediaType, content) => {
+    const digest = `sha256:${createHash('sha256').update(content).digest('hex')}`;
+    writeFileSync(join(root, digest), content);
+    return { mediaType, digest, size: content.length };
+  };
+  const config = blob('application/vnd.cncf.helm.config.v1+json', '{"name":"app","version":"1.0.0"}');
+  const layers = [
+    blob('application/vnd.cncf.helm.chart.content.v1.tar+gzip', readFileSync(join(root, 'app-1.0.0.tgz'))),
+  ];
+  const text = JSON.stringify({ schemaVersion: 2, config, layers });
+  writeFileSync(join(root, '1.0.0'), text);
+  return blob('application/vnd.oci.image.manifest.v1+json', text);
+}
+
 /**
  * Serves the chart `app`, whose image is `NAME:VERSION`, in two versions. `refuse(request, count)` may give a status,
- * and `chartsAt` is where its index says that the archives are.
+ * and `chartsAt` is where its index says that the archives are. It is an OCI registry too.
  */
-export async function chartRepository(name, { refuse = () => {}, chartsAt } = {}) {
+export async function chartRepository(name, { refuse = () => {}, chartsAt, isTls } = {}) {
   const root = folder({});
   for (const version of ['1.0.0', '1.2.0'])
     packed(chartOf(podRunning(`${name}:${version}`), 'chart', { version }), root);
   execFileSync('helm', ['repo', 'index', root, ...(chartsAt ? ['--url', chartsAt] : [])]);
+  const manifest = addArtifact(root);
   const requests = [];
-  const server = createServer(({ url, headers }, response) => {
+  const answer = ({ url, headers }, response) => {
     const request = { url, login: headers.authorization };
-    const status = refuse(request, requests.push(request)) || (existsSync(join(root, url)) ? 200 : 404);
-    response.writeHead(status).end(status === 200 ? readFileSync(join(root, url)) : '');
-  });
+    const path = join(root, basename(url));
+    const status = refuse(request, requests.push(request)) || (existsSync(path) ? 200 : 404);
+    const content = status === 200 ? readFileSync(path) : '';
+    const ofManifest = url.includes('/manifests/') && {
+      'content-type': manifest.mediaType,
+      'docker-content-digest': manifest.digest,
+    };
+    response.writeHead(status, {
+      'www-authenticate': 'Basic realm="test"',
+      'content-length': content.length,
+      ...ofManifest,
+    });
+    response.end(content);
+  };
+  const tls = isTls && selfSigned();
+  const server = tls ? createTlsServer(tls, answer) : createServer(answer);
+  // Helm 3.18 and later 3.x fall back on plain HTTP by themselves, if a server answers TLS with HTTP.
+  server.on('clientError', (_, socket) => socket.end('no TLS here'));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close());
   const logins = () => requests.flatMap(({ login }) => login ?? []);
-  return { url: `http://127.0.0.1:${server.address().port}`, requests, logins };
+  const host = `127.0.0.1:${server.address().port}`;
+  return { url: `${tls ? 'https' : 'http'}://${host}`, host, ca: tls?.cert, requests, logins };
 }

@@ -7,7 +7,7 @@ import { flagIsOn, flagValues, flagWords, type HelmFlag, readHelmArguments } fro
 import { isOutage, outageFailure, retryOutages } from '../../helm/outage.ts';
 import { redactHelmError } from '../../helm/redact.ts';
 import { runHelm } from '../../helm/run.ts';
-import { helmVariables, repositoriesIn } from '../../helm/settings.ts';
+import { helmVariables, repositoriesIn, settingsWithoutLogins } from '../../helm/settings.ts';
 import type { Fields } from '../../yaml/fields.ts';
 import { CannotRender } from '../cannot-render.ts';
 import { withoutCredentials } from '../checkout.ts';
@@ -16,6 +16,9 @@ import type { SourceOptions } from '../options.ts';
 import type { ObjectContext } from '../rendering.ts';
 
 export type ChartContext = Pick<ObjectContext, 'options' | 'workspace'>;
+
+/** `variables` are added to Helm's environment. */
+type FetchContext = ChartContext & { readonly variables?: Record<string, string> };
 
 export interface RemoteChart {
   /** A Helm repository's URL, an oci:// address, or `@name` for a repository that Helm knows by that name. */
@@ -31,9 +34,16 @@ export interface RemoteChart {
 }
 
 const LOGIN_FLAGS = ['username', 'password', 'pass-credentials'];
-/** The flags that say how to reach any repository. */
-const TRANSPORT_FLAGS = `ca-file cert-file key-file insecure-skip-tls-verify plain-http devel registry-config
-  repository-cache repository-config content-cache`.split(/\s+/);
+/** The flags that say how to reach any repository, and lead to no login. */
+const ANONYMOUS_FLAGS = [
+  'ca-file',
+  'insecure-skip-tls-verify',
+  'plain-http',
+  'devel',
+  'repository-cache',
+  'content-cache',
+];
+const TRANSPORT_FLAGS = [...ANONYMOUS_FLAGS, 'cert-file', 'key-file', 'registry-config', 'repository-config'];
 /** All that `helm pull` shares with `helm template`. */
 export const FETCH_FLAGS = [...LOGIN_FLAGS, ...TRANSPORT_FLAGS, 'repo', 'version', 'verify', 'keyring'];
 
@@ -53,14 +63,14 @@ function flagsFor(address: string, { helmArgs, chart }: SourceOptions): HelmFlag
 /** Runs a command that fetches something, until `isFetched`. Helm 3 ends well even if it could not get an index. */
 async function download(
   ctx: RunContext,
-  { options }: ChartContext,
+  { options, variables }: FetchContext,
   title: string,
   [command, flags, ...words]: readonly [string, readonly HelmFlag[], ...string[]],
   isFetched: () => boolean,
 ): Promise<void> {
   const args = [...command.split(' '), ...flagWords(flags), '--', ...words];
   const error = await retryOutages(ctx, async () => {
-    const { code, stdout, stderr } = await runHelm(options.helmPath, args, ctx.signal);
+    const { code, stdout, stderr } = await runHelm(options.helmPath, args, ctx.signal, variables);
     return code === 0 && isFetched() ? undefined : (/Unable to get an update.*\n\t(.*)/.exec(stdout)?.[1] ?? stderr);
   });
   if (error === undefined) return;
@@ -76,7 +86,7 @@ async function download(
 /** Gives the folder of the unpacked chart. */
 export async function pullChart(
   ctx: RunContext,
-  context: ChartContext,
+  context: FetchContext,
   title: string,
   chart: string,
   given: readonly HelmFlag[],
@@ -110,7 +120,7 @@ function withoutSlash(url: unknown): string {
 /** Gives the flags under which Helm knows the repository as `it`, in settings of our own, and has its index. */
 async function addRepository(
   ctx: RunContext,
-  context: ChartContext,
+  context: FetchContext,
   url: string,
   known: Fields | undefined,
   given: readonly HelmFlag[],
@@ -140,6 +150,7 @@ async function addRepository(
 
 async function pull(ctx: RunContext, context: ChartContext, remote: RemoteChart): Promise<string> {
   const { repo, name, version, plainHttp, skipsTlsVerify, ca } = remote;
+  const { options, workspace } = context;
   if (!/^(?![^:]*file:)[a-z][a-z0-9+]*:\/\//i.test(repo)) {
     throw new CannotRender(`${quote(repo)} is not the address of a chart repository`, 'give an https:// or oci:// URL');
   }
@@ -147,21 +158,35 @@ async function pull(ctx: RunContext, context: ChartContext, remote: RemoteChart)
   const title = `${withoutCredentials(address)}${version ? ` ${version}` : ''}`;
   ctx.log.info(`Fetching the chart ${title}`);
   const hasIndex = name !== '' && !repo.startsWith('oci://');
-  const known = (hasIndex ? await knownRepositories(ctx, context) : []).find(({ url }) => withoutSlash(url) === repo);
-  const flags = flagsFor(repo, context.options);
-  // A repository's files have no say in how safely a login travels.
-  if (!known?.password && flagValues(flags, 'password').length === 0) {
-    if (plainHttp) flags.push({ name: 'plain-http', value: undefined });
-    if (skipsTlsVerify) flags.push({ name: 'insecure-skip-tls-verify', value: undefined });
-    if (ca) flags.push({ name: 'ca-file', value: context.workspace.fileWith(ca) });
-  }
   const ofVersion = version ? [{ name: 'version', value: version }] : [];
-  if (!hasIndex) return pullChart(ctx, context, title, address, [...flags, ...ofVersion]);
-  const added = await context.workspace.once(['index', repo, flags], () =>
-    addRepository(ctx, context, repo, known, flags),
+  const pullAs = async (as: FetchContext, flags: readonly HelmFlag[], known?: Fields) => {
+    if (!hasIndex) return pullChart(ctx, as, title, address, [...flags, ...ofVersion]);
+    const added = await workspace.once(['index', repo, flags], () => addRepository(ctx, as, repo, known, flags));
+    const others = flags.filter((flag) => !LOGIN_FLAGS.includes(flag.name));
+    return pullChart(ctx, as, title, `it/${name}`, [...others, ...added, ...ofVersion]);
+  };
+  const flags = flagsFor(repo, options);
+  const known = (hasIndex ? await knownRepositories(ctx, context) : []).find(({ url }) => withoutSlash(url) === repo);
+  const weakening = [
+    ...(plainHttp ? [{ name: 'plain-http', value: undefined }] : []),
+    ...(skipsTlsVerify ? [{ name: 'insecure-skip-tls-verify', value: undefined }] : []),
+    ...(ca ? [{ name: 'ca-file', value: workspace.fileWith(ca) }] : []),
+  ];
+  if (weakening.length === 0) return pullAs(context, flags, known);
+  // A repository's files have no say in how safely a login travels: it is their way with none, or else the user's way.
+  const anonymous = { ...context, variables: settingsWithoutLogins(workspace.newFolder()) };
+  return pullAs(anonymous, [...flags.filter((flag) => ANONYMOUS_FLAGS.includes(flag.name)), ...weakening]).catch(
+    (error) =>
+      pullAs(context, flags, known).catch((later) => {
+        if (!(error instanceof CannotRender)) throw error;
+        if (weakening.every((flag) => flagIsOn(flags, flag.name))) throw later;
+        const needed = weakening.map((flag) => `--${flag.name}`).join(' ');
+        throw new CannotRender(
+          error.message,
+          `${error.fix}, and give ${needed} in helm-args if that login may travel so`,
+        );
+      }),
   );
-  const others = flags.filter((flag) => !LOGIN_FLAGS.includes(flag.name));
-  return pullChart(ctx, context, title, `it/${name}`, [...others, ...added, ...ofVersion]);
 }
 
 async function addressOf(ctx: RunContext, context: ChartContext, repo: string): Promise<string> {
