@@ -6,7 +6,7 @@ import type { Need, WorkloadPod } from '../plan/need.ts';
 import { normaliseReference } from '../plan/reference.ts';
 import { asList, asMap, getPath } from '../yaml/fields.ts';
 
-const VARIABLE = /\$\{[^}]*\}|\$\([^)]*\)|\$[A-Za-z_]\w*/g;
+const VARIABLE = /\$?\{\{.{0,80}?\}\}|\$\{[^}]*\}|\$\([^)]*\)|\$[A-Za-z_]\w*/g;
 
 /** The repository, and what follows it. The tag may be a variable, with a colon of its own. */
 function split(image: string): { repository: string; version: string } {
@@ -38,22 +38,57 @@ function mapImages(needs: readonly Need[], change: (image: string) => string): N
   return needs.map((need) => ({ ...need, image: change(need.image), pod: need.pod && pods.get(need.pod) }));
 }
 
+/** An image of the option `images` is meant as it was given. */
+function isFromSources({ from }: Need): boolean {
+  return from !== 'images';
+}
+
+/** What a manifest is likely to call an image that is not built yet. */
+function bareNameOf(image: string): string {
+  return split(image).repository.replace(/.*\//, '');
+}
+
+/** The new image for each of the `written` repositories that an entry names. */
+function matchReplacements(
+  written: ReadonlySet<string>,
+  replacements: readonly ImageReplacement[],
+  warn: (line: string) => void,
+): Map<string, string> {
+  const byRepository = new Map<string, string>();
+  for (const { name, image } of replacements) {
+    // A kustomization that has been edited before has turned the name into the new image's already.
+    const repository = [name, image].map((one) => split(one).repository).find((one) => written.has(one));
+    if (!repository) {
+      const bareName = bareNameOf(image);
+      const entry = written.has(split(bareName).repository) ? `${bareName}=${image}` : 'NAME=IMAGE';
+      warn(
+        `replace-images: the sources have no image ${quote(split(name).repository)}, so ${image} is not pulled; ` +
+          `if they call it otherwise, write ${entry}`,
+      );
+      continue;
+    }
+    const earlier = byRepository.get(repository) ?? image;
+    if (earlier !== image) {
+      warn(`replace-images: ${image} replaces every tag of ${quote(repository)}, so ${earlier} is not pulled`);
+    }
+    byRepository.set(repository, image);
+  }
+  return byRepository;
+}
+
 export function replaceImages(
   needs: readonly Need[],
   replacements: readonly ImageReplacement[],
   warn: (line: string) => void,
 ): readonly Need[] {
   if (replacements.length === 0) return needs;
-  const byRepository = new Map(replacements.map(({ name, image }) => [split(name).repository, image]));
-  const written = new Set(needs.map(({ image }) => split(image).repository));
-  for (const [repository, image] of byRepository) {
-    if (written.has(repository)) continue;
-    warn(
-      `replace-images: the sources have no image ${quote(repository)}, so ${image} is not pulled; ` +
-        'if they call it otherwise, write NAME=IMAGE',
-    );
-  }
-  return mapImages(needs, (image) => byRepository.get(split(image).repository) ?? image);
+  const written = new Set(needs.filter(isFromSources).map(({ image }) => split(image).repository));
+  const byRepository = matchReplacements(written, replacements, warn);
+  const replaced = mapImages(needs, (image) => byRepository.get(split(image).repository) ?? image);
+  return needs.map((need, index) => {
+    const changed = isFromSources(need) ? (replaced[index] ?? need) : need;
+    return changed.image === need.image ? changed : { ...changed, locate: () => 'from replace-images' };
+  });
 }
 
 /** No tag, a word such as `latest` or `TAG`, a variable, or zeros. */
@@ -66,13 +101,10 @@ export function warnOfUnreplaced(
   warn: (line: string) => void,
 ): void {
   if (images.length === 0) return;
-  const written = groupBy(
-    needs.filter(({ from }) => from !== 'images'),
-    ({ image }) => split(image).repository,
-  );
+  const written = groupBy(needs.filter(isFromSources), ({ image }) => split(image).repository);
   for (const image of images) {
     const { repository, version } = split(image);
-    const bareName = repository.replace(/.*\//, '');
+    const bareName = bareNameOf(image);
     const same: Need[] = written.get(repository) ?? [];
     if (!version || same.some((need) => split(need.image).version === version)) continue;
     const stale = [...same, ...(written.get(split(bareName).repository) ?? [])].find((need) =>
