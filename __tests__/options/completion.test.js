@@ -40,6 +40,7 @@ describe.for(Object.keys(SHELLS))('%s', (shell) => {
     ['p', ['plan', 'pull']],
     ['plan --gate ', ['chart', 'checksum', 'nodes', 'off']],
     ['--no-f', ['--no-fail-on-error']],
+    ['--no-w', ['--no-workload-namespaces']],
     ['--timeout ', []],
     ['completion ', ['bash', 'fish', 'zsh']],
   ])('completes "%s" with %j', async ([line, words]) => {

@@ -16,6 +16,14 @@ test('the help names every option and both short flags, in 100 columns', () => {
   expect(help.split('\n').filter((line) => line.length > 100)).toEqual([]);
 });
 
+test('a flag that is not off by default shows how to turn it off', () => {
+  expect(helpText().match(/--\[no-\][\w-]+/g)).toEqual([
+    '--[no-]workload-namespaces',
+    '--[no-]disk-check',
+    '--[no-]fail-on-error',
+  ]);
+});
+
 test.for([
   ['pull', 'seed-nodes', 'offline'],
   ['plan', 'offline', 'min-ready'],
@@ -23,6 +31,7 @@ test.for([
   ['continuous', 'min-ready', 'seed-nodes'],
   ['remove', 'id', 'images'],
   ['rbac', 'rbac-for', 'straggler-wait'],
+  ['rbac', 'manifests', 'api-wait'],
 ])('the help of mode %s has --%s and not --%s', ([mode, own, other]) => {
   expect(optionsIn(helpText(mode))).toContain(own);
   expect(optionsIn(helpText(mode))).not.toContain(other);

@@ -15,7 +15,7 @@ function flagsOf([name, { kind, value, fallback, help, choices }]: [string, Opti
   const flag = { name, summary: help.replace(/\.(?: [A-Z].*| \w+: .*)?$/, ''), isRepeatable: kind === 'list' };
   if (kind !== 'flag') return [{ ...flag, takes: choices ?? (PATH_VALUES.includes(value) ? 'path' : 'text') }];
   const negated = { ...flag, name: `no-${name}`, summary: `Turn ${name} off` };
-  return (fallback === 'true' ? [flag, negated] : [flag]).map((one) => ({ ...one, takes: 'nothing' }));
+  return (fallback === 'false' ? [flag] : [flag, negated]).map((one) => ({ ...one, takes: 'nothing' }));
 }
 
 const FLAGS: readonly Flag[] = [

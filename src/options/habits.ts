@@ -7,16 +7,21 @@ function byWord(rows: readonly (readonly [words: string, advice: string])[]): Re
 /** By the flag's name without its dashes. */
 export const FLAG_HABITS = byWord([
   ['dry-run', 'use mode plan, which changes nothing'],
-  ['v verbose debug', 'drop it; --report - prints all that a run found, and --version alone prints the version'],
+  ['v V verbose debug', 'drop it; --report - prints all that a run found, and --version alone prints the version'],
   ['o output', 'write --report - to print the report as JSON'],
-  ['filename k kustomize', 'write --manifests PATH, which also builds kustomizations'],
+  ['file filename k kustomize', 'write --manifests PATH, which also builds kustomizations'],
   ['R recursive', 'drop it; --manifests reads folders at any depth'],
   ['l selector', 'write --node-selector SELECTOR to choose nodes'],
+  ['node nodes', 'write --node-selector kubernetes.io/hostname=NAME'],
   ['A all-namespaces', 'drop it; the objects of every namespace are read'],
   ['kube-context', 'write --context NAME'],
+  ['server token user cluster as', 'put it in a kubeconfig, and choose that with --kubeconfig or --context'],
   ['repo', 'write --chart-repo URL'],
   ['version', 'write --chart-version VERSION for a chart, or --version alone for that of kube-prepull'],
-  ['set-file set-json set-literal post-renderer devel', 'give it to Helm through --helm-args'],
+  [
+    'set-file set-json set-literal post-renderer devel kube-version api-versions',
+    'give it to Helm through --helm-args',
+  ],
   ['wait', 'drop it; a pull always waits, for at most --timeout'],
   ['force', 'write --gate off to pull although nothing has changed'],
 ]);

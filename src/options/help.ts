@@ -12,7 +12,7 @@ function row(left: string, text: string): string {
 
 function optionRow([name, { kind, value, fallback, help }]: [string, Option]): string {
   const short = name === 'namespace' ? '-n, ' : '';
-  const negation = fallback === 'true' ? '[no-]' : '';
+  const negation = fallback === 'false' ? '' : '[no-]';
   const flag = kind === 'flag' ? `--${negation}${name}` : `${short}--${name} ${value}`;
   const suffix = fallback && fallback !== 'false' ? ` Default: ${fallback}.` : '';
   return row(kind === 'list' ? `${flag} …` : flag, help + suffix);
@@ -42,6 +42,7 @@ type Name = keyof Settings;
 
 const PULLING: readonly Mode[] = ['pull', 'continuous'];
 const PLANNING: readonly Mode[] = [...PULLING, 'plan', 'status', 'rbac'];
+const CONNECTING: readonly Mode[] = [...PULLING, 'plan', 'status', 'remove'];
 const EVERY_MODE: readonly Mode[] = [...PLANNING, 'remove'];
 
 const SECTION_MODES: Readonly<Record<keyof typeof SECTIONS, readonly Mode[]>> = {
@@ -59,17 +60,19 @@ const OPTION_MODES: Readonly<Partial<Record<Name, readonly Mode[]>>> = {
   release: EVERY_MODE,
   'helper-image': PULLING,
   'create-namespace': [...PULLING, 'rbac'],
+  'api-wait': CONNECTING,
   'wait-for-jobs': [...PULLING, 'rbac'],
   gate: ['pull', 'plan'],
   id: EVERY_MODE,
   configmap: ['pull', 'plan', 'status', 'remove', 'rbac'],
+  'insecure-registries': [...PULLING, 'plan', 'status'],
   offline: ['plan'],
   timeout: EVERY_MODE,
   hold: ['pull'],
   'seed-nodes': ['pull'],
   'max-parallel-nodes': ['pull'],
   'on-no-nodes': [...PULLING, 'plan'],
-  'fail-on-error': [...PULLING, 'plan', 'status', 'remove'],
+  'fail-on-error': CONNECTING,
   base: ['pull', 'plan'],
   'service-account': ['rbac'],
   'rbac-for': ['rbac'],
@@ -99,10 +102,18 @@ function introduction(): string[] {
     '',
     'Commands:',
     row('MODE --help', "print that mode's options, and examples"),
-    row('completion bash|zsh|fish', "print that shell's completion script"),
+    row(
+      'completion bash|zsh|fish',
+      "print that shell's completion script; load it with source <(kube-prepull completion bash), or in fish with | source",
+    ),
     row('--version', 'print the version'),
   ];
 }
+
+const SOURCES_FOR_REMOVE = [
+  "If the account may not list DaemonSets in the whole cluster, give the deploy's sources too, such as",
+  '--manifests. They tell which other namespaces have pullers.',
+];
 
 /** The help of one mode, or of the whole command if the word is not a mode. */
 export function helpText(word?: string): string {
@@ -116,7 +127,8 @@ export function helpText(word?: string): string {
       ? [`Mode ${mode}: ${MODES[mode]}.`, '', `Usage: kube-prepull ${mode} [OPTIONS]`, ...examples(EXAMPLES[mode])]
       : introduction()),
     ...optionSections(mode ? [mode] : EVERY_MODE),
-    ...(mode === 'remove' ? [] : ['', 'Command line only:', short]),
+    '',
+    ...(mode === 'remove' ? SOURCES_FOR_REMOVE : ['Command line only:', short]),
     '',
     'An option marked … may be repeated. Durations are 90s, 10m, 1h30m, or plain seconds.',
     'Exit codes: 0 done, 1 the pull or the cluster failed, 2 bad input, 128+signal interrupted.',
