@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { dump, load, loadAll } from 'js-yaml';
 import { expect } from 'vitest';
+import { MAJOR_TAG, REPOSITORY } from '../../scripts/lib/repository.js';
 import {
   CHART_KEY,
   cluster,
@@ -180,7 +181,7 @@ test("the GitOps example pulls a pull request's private image, as the account th
   );
   const event = scene.file('event.json', { pull_request: { base: { sha }, head: { repo: { fork: false } } } });
   const published = await repository(scene, scene.path('product'), PRODUCT);
-  const actions = `--local-repository OWNER/kube-prepull@v2=${published} ${await artifactActions(scene)}`;
+  const actions = `--local-repository ${REPOSITORY}@${MAJOR_TAG}=${published} ${await artifactActions(scene)}`;
 
   const command = `act pull_request -e ${event} -P ubuntu-latest=-self-hosted -s KUBECONFIG="$CLUSTER" ${actions}`;
   const run = await act(scene, checkout, command, { CLUSTER });
