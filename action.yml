@@ -138,10 +138,10 @@ inputs:
       quota or where more could preempt. Default: auto.
   seed-nodes:
     description: >-
-      The count or share of the nodes of each architecture that pull an image before the rest, to fill a cache or
-      mirror. Default: none.
+      For pull: the count or share of the nodes of each architecture that pull an image before the rest, to fill a
+      cache or mirror. Default: none.
   max-parallel-nodes:
-    description: 'The count or share of nodes that pull at once. Default: all.'
+    description: 'For pull: the count or share of nodes that pull at once. Default: all.'
   on-no-nodes:
     description: 'When a group matches no node: warn or fail. Default: warn.'
   disk-check:
@@ -150,8 +150,8 @@ inputs:
       Default: true.
   hold:
     description: >-
-      How long finished pods keep the new images from the kubelets' garbage collection; 0 for not at all. auto: 6m
-      on nodes whose disk is over 80% full, or that are seen to have imageMaximumGCAge. Default: auto.
+      For pull: how long finished pods keep the new images from the kubelets' garbage collection; 0 for not at all.
+      auto: 6m on nodes whose disk is over 80% full, or that are seen to have imageMaximumGCAge. Default: auto.
   fail-on-error:
     description: 'If false, a failed pull is a warning. Bad input still fails. Default: true.'
   report:

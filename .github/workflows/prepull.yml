@@ -148,10 +148,10 @@ on:
         description: "How many pods share a group's images on each node. auto: up to 4 for the images that are new, and 1 under a quota or where more could preempt. Default: auto."
         type: string
       seed-nodes:
-        description: "The count or share of the nodes of each architecture that pull an image before the rest, to fill a cache or mirror. Default: none."
+        description: "For pull: the count or share of the nodes of each architecture that pull an image before the rest, to fill a cache or mirror. Default: none."
         type: string
       max-parallel-nodes:
-        description: "The count or share of nodes that pull at once. Default: all."
+        description: "For pull: the count or share of nodes that pull at once. Default: all."
         type: string
       on-no-nodes:
         description: "When a group matches no node: warn or fail. Default: warn."
@@ -160,7 +160,7 @@ on:
         description: "Have each node measure the room on its disk first, and download nothing there if the images will not fit. Default: true."
         type: string
       hold:
-        description: "How long finished pods keep the new images from the kubelets' garbage collection; 0 for not at all. auto: 6m on nodes whose disk is over 80% full, or that are seen to have imageMaximumGCAge. Default: auto."
+        description: "For pull: how long finished pods keep the new images from the kubelets' garbage collection; 0 for not at all. auto: 6m on nodes whose disk is over 80% full, or that are seen to have imageMaximumGCAge. Default: auto."
         type: string
       fail-on-error:
         description: "If false, a failed pull is a warning. Bad input still fails. Default: true."

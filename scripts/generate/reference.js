@@ -112,6 +112,8 @@ The option \`mode\` is the command's first word. The default is \`${SECTIONS.Mod
 
 ${meanings('Mode', MODES)}
 
+\`kube-prepull MODE --help\` shows one mode's options. \`kube-prepull completion bash\` prints a completion script, as do \`zsh\` and \`fish\`.
+
 ## Options
 
 Each option has one name, written in three ways:
@@ -123,7 +125,8 @@ Each option has one name, written in three ways:
 | [\`kube-prepull-helm\`](workflow.md#the-helm-stand-in) | \`${variableFor('min-ready')}=70%\` | one item a line | \`true\` or \`false\` |
 
 - An empty value is unset, except for the action's \`kubeconfig\`. A bad value or misspelt name is refused, with the nearest valid one.
-- Lists ignore blank lines and lines that start with \`#\`. \`images\`, \`destination\`, \`ignore-kinds\`, \`tolerations\`,
+  The action leaves a name that could be another action's, such as \`image\`, to the runner's warning.
+- Lists ignore blank lines and lines that start with \`#\`. \`images\`, \`replace-images\`, \`destination\`, \`ignore-kinds\`, \`tolerations\`,
   \`image-pull-secrets\` and \`insecure-registries\` also split on commas and spaces, and take a JSON array.
 - A DURATION is \`90s\`, \`10m\`, \`1h30m\` or plain seconds. A SHARE is a count, a percentage or \`all\`.
 
