@@ -6,22 +6,48 @@ import { build, transform } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
+const ENTRIES = ['src/action.ts', 'src/post.ts', 'src/cli.ts', 'src/helm.ts', 'scripts/bundle/optional.js'];
 const COMMANDS = ['cli.js', 'helm.js'];
 /** A skip needs these and what they import. */
-const CORE = ['src/modes/index.ts', 'src/run/execute.ts'];
+const CORE = ['src/modes/index.ts', 'src/run/execute.ts', 'src/report/terminal.ts'];
+const CORE_IMPORTS = CORE.map((path) => `import ${JSON.stringify(join(root, path))};`).join('');
+
+/**
+ * What a skip does not call. Each becomes a file of its own, which the core reads when it first uses an export. So the
+ * core's top level must use none. A package that src/ loads with import() belongs here too, or it splits the core.
+ */
+const DEFERRED = [
+  '@actions/exec',
+  '@exodus/bytes/encoding-lite.js',
+  'get-stream',
+  'hpagent',
+  'tinyglobby',
+  'src/cluster/exec-plugin.ts',
+  'src/cluster/nodes.ts',
+  'src/gate/retry.ts',
+  'src/registry/credentials.ts',
+  'src/registry/resolver.ts',
+  'src/report/admission.ts',
+  'src/sources/pod.ts',
+  'src/sources/workspace.ts',
+  'src/status/kept-out.ts',
+  'src/status/presence.ts',
+  'src/yaml/json-path.ts',
+];
 
 const KUBERNETES_CLIENT = 'node_modules/@kubernetes/client-node/dist';
 
 /**
  * Imports that are replaced, as loading them would double the time of a skip. One without `lazy` serves a feature
  * that we do not use, and becomes an empty module. One with it is needed by few runs: those names are loaded on first
- * use, from Node itself or else from optional.js, so bundle/optional.js must export them.
+ * use from optional.js, so bundle/optional.js must export them.
  */
 const STUBS = [
   // Requests go through node:https, with the agent and credentials that the Kubernetes client sets up.
   { importer: `${KUBERNETES_CLIENT}/config.js`, path: 'undici' },
   { importer: `${KUBERNETES_CLIENT}/config.js`, path: './gen/index.js' },
   { importer: 'node_modules/@actions/core/lib/core.js', path: './oidc-utils.js' },
+  { importer: 'node_modules/@actions/core/lib/platform.js', path: '@actions/exec' },
   { importer: `${KUBERNETES_CLIENT}/azure_auth.js`, path: 'jsonpath-plus', lazy: ['JSONPath'] },
   { importer: `${KUBERNETES_CLIENT}/gcp_auth.js`, path: 'jsonpath-plus', lazy: ['JSONPath'] },
   {
@@ -31,15 +57,8 @@ const STUBS = [
   },
   { importer: `${KUBERNETES_CLIENT}/config.js`, path: 'socks', lazy: ['SocksClient'] },
   { importer: `${KUBERNETES_CLIENT}/config.js`, path: 'socks-proxy-agent', lazy: ['SocksProxyAgent'] },
-  { importer: `${KUBERNETES_CLIENT}/azure_auth.js`, path: 'node:child_process', lazy: ['execSync'] },
-  { importer: `${KUBERNETES_CLIENT}/gcp_auth.js`, path: 'node:child_process', lazy: ['execSync'] },
-  // A kubeconfig is found by cluster/kubeconfig.ts, so the client never asks WSL for one.
-  { importer: `${KUBERNETES_CLIENT}/config.js`, path: 'node:child_process' },
   // Credential plugins are run by cluster/exec-plugin.ts.
   { importer: `${KUBERNETES_CLIENT}/exec_auth.js`, path: 'node:child_process' },
-  { importer: 'src/io/process.ts', path: 'node:child_process', lazy: ['spawn'] },
-  { importer: 'src/io/stack-trace.ts', path: 'node:module', lazy: ['SourceMap'] },
-  { importer: 'src/io/pipes.ts', path: 'node:tty', lazy: ['isatty', 'ReadStream'] },
 ];
 
 const stubs = {
@@ -53,9 +72,8 @@ const stubs = {
       unmatched.delete(stub);
       return { path: `${path} ${stub.lazy ?? ''}`, namespace: 'stub', pluginData: stub };
     });
-    bundler.onLoad({ filter: /./, namespace: 'stub' }, ({ pluginData: { path, lazy = [] } }) => {
-      const source = path.startsWith('node:') ? path : './optional.js';
-      const getters = lazy.map((name) => `get ${name}() { return require('${source}').${name}; }`);
+    bundler.onLoad({ filter: /./, namespace: 'stub' }, ({ pluginData: { lazy = [] } }) => {
+      const getters = lazy.map((name) => `get ${name}() { return require('./optional.js').${name}; }`);
       return { contents: `module.exports = { ${getters.join(', ')} };` };
     });
     bundler.onResolve({ filter: /./, namespace: 'stub' }, ({ path }) => ({ path, external: true }));
@@ -64,6 +82,37 @@ const stubs = {
         text: `${importer} no longer imports ${path}. Update STUBS in scripts/bundle.js.`,
       })),
     }));
+  },
+};
+
+/** Such as `registry-resolver`. */
+const fileNameOf = (path) => path.replace(/^src\/|^@|\.[jt]s$/g, '').replaceAll('/', '-');
+
+const deferred = {
+  name: 'deferred',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^deferred:/ }, ({ path }) => ({ path: path.split(':')[1], namespace: 'deferred' }));
+    bundler.onLoad({ filter: /./, namespace: 'deferred' }, ({ path }) => ({
+      contents: `export * from '${path.replace(/^src/, './src')}';${CORE_IMPORTS}`,
+      resolveDir: root,
+    }));
+    bundler.onResolve({ filter: /./, namespace: 'file' }, ({ path, resolveDir }) => {
+      const isImported = (one) => one === path || (path.startsWith('.') && join(root, one) === join(resolveDir, path));
+      const found = DEFERRED.find(isImported);
+      return found && { path: `./${fileNameOf(found)}.js`, external: true };
+    });
+  },
+};
+
+/** js-yaml's own entry cannot be had without its writer, which is a third of it and serves only mode rbac. */
+const yamlReader = {
+  name: 'YAML reader',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^js-yaml$/ }, ({ importer }) =>
+      importer === join(root, 'src/yaml/documents.ts') || importer.includes(join(KUBERNETES_CLIENT))
+        ? { path: join(root, 'scripts/bundle/yaml-reader.js') }
+        : undefined,
+    );
   },
 };
 
@@ -81,10 +130,9 @@ const oneCore = {
     const loadedLate = sources.flatMap((file) =>
       [...readFileSync(file, 'utf8').matchAll(/\bimport\('(\.[^']+)'\)/g)].map(([, path]) => join(dirname(file), path)),
     );
-    const entries = new Set([...loadedLate, join(src, 'post.ts')]);
-    const core = CORE.map((path) => `import ${JSON.stringify(join(root, path))};`).join('');
-    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
-      entries.has(path) ? { contents: readFileSync(path, 'utf8') + core, loader: 'ts' } : undefined,
+    const entries = new Set([...loadedLate, ...ENTRIES.map((path) => join(root, path))]);
+    bundler.onLoad({ filter: /\.[jt]s$/ }, ({ path }) =>
+      entries.has(path) ? { contents: readFileSync(path, 'utf8') + CORE_IMPORTS, loader: 'ts' } : undefined,
     );
   },
 };
@@ -97,10 +145,32 @@ function withShebang(name, text) {
   return `${JSON.stringify({ ...map, mappings: `;${map.mappings}` })}\n`;
 }
 
-/** CommonJS starts faster, and loads no built-in module before it is used. Gives the file and its source map. */
+/**
+ * The core's `require`, which loads a module when one of its exports is first read. For `import * as name`, esbuild
+ * makes an object with the module's prototype, so that leads to the exports too.
+ */
+const LAZY_REQUIRE = `require = ((load) => (path) => {
+  let loaded;
+  const get = (_, name) => (name === '__esModule' ? undefined : (loaded ??= load(path))[name]);
+  return new Proxy(new Proxy({}, { get }), { getPrototypeOf: (exports) => exports });
+})(require);`;
+
+/** esbuild would export through getters, which take time to define and slow every call from one file to another. */
+function withPlainExports(name, text) {
+  if (/\b__esm\b/.test(text))
+    throw new Error(`${name} has a module that is initialised late, so its exports do change`);
+  return text.replace(
+    /^export \{([^}]*)\};$/m,
+    (_, names) => `module.exports = { __esModule: true, ${names.replace(/(\S+) as ([\w$]+)/g, '$2: $1')} };`,
+  );
+}
+
+/** CommonJS starts faster, and lets a module be loaded at the moment of its use. Gives the file and its source map. */
 async function toCommonJs({ path, text }) {
   const name = basename(path);
-  const { code, map } = await transform(text, {
+  const isCore = CORE[0] in metafile.outputs[`dist/${name}`].inputs;
+  const { code, map } = await transform(withPlainExports(name, text), {
+    banner: isCore ? LAZY_REQUIRE : '',
     sourcefile: name,
     platform: 'node',
     target: 'node20',
@@ -113,12 +183,8 @@ async function toCommonJs({ path, text }) {
     sourcesContent: false,
     lineLimit: 500,
   });
-  // esbuild exports through getters, which slow every call from one file to another. No export here ever changes.
-  if (/\b__esm\b/.test(text))
-    throw new Error(`${name} has a module that is initialised late, so its exports do change`);
-  const plainExports = 'module.exports = { __esModule: true, ...module.exports };\n';
   return [
-    [name, withShebang(name, `${code}${plainExports}//# sourceMappingURL=${name}.map\n`)],
+    [name, withShebang(name, `${code}//# sourceMappingURL=${name}.map\n`)],
     [`${name}.map`, withShebang(`${name}.map`, map)],
   ];
 }
@@ -138,7 +204,7 @@ function licences(inputs) {
 
 const { outputFiles, metafile } = await build({
   absWorkingDir: root,
-  entryPoints: ['src/action.ts', 'src/post.ts', 'src/cli.ts', 'src/helm.ts', 'scripts/bundle/optional.js'],
+  entryPoints: [...ENTRIES, ...DEFERRED.map((path) => ({ in: `deferred:${path}`, out: fileNameOf(path) }))],
   outdir: dist,
   entryNames: '[name]',
   bundle: true,
@@ -155,9 +221,7 @@ const { outputFiles, metafile } = await build({
   legalComments: 'none',
   metafile: true,
   write: false,
-  // One YAML parser serves both us and the Kubernetes client.
-  alias: { 'js-yaml': 'js-yaml' },
-  plugins: [stubs, oneCore],
+  plugins: [stubs, deferred, yamlReader, oneCore],
 });
 
 const used = Object.values(metafile.outputs).flatMap(({ inputs }) =>

@@ -2,11 +2,15 @@
 import { stripVTControlCharacters } from 'node:util';
 import leven from 'leven';
 
+/** Unicode's Cc, Zl, Zp and Bidi_Control. For `\p{…}`, V8 would build its tables at every start. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is looked for
+const CONTROLS = /[\0-\x1f\x7f-\x9f\u2028\u2029\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]+/g;
+
 /** One line that no terminal or workflow runner takes for a command. */
 export function sanitize(text: string): string {
   if (!/[^ -~]|##\[|::/.test(text)) return text;
   return stripVTControlCharacters(text)
-    .replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' ')
+    .replace(CONTROLS, ' ')
     .replace(/##\[/g, '## [')
     .replace(/^(\s*):(?=:)/, '$1: ')
     .replace(/::(?=[a-z-]{4,}(?:::| ))/gi, ': :');

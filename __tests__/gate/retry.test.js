@@ -1,14 +1,8 @@
 import { expect, test } from 'vitest';
 import { evaluateGate } from '../../src/gate/evaluate.ts';
-import {
-  decideRetry,
-  dependsOnNodes,
-  groupFingerprint,
-  recordedImageMatcher,
-  warmNodeFingerprint,
-} from '../../src/gate/retry.ts';
+import { decideRetry, groupFingerprint, recordedImageMatcher, warmNodeFingerprint } from '../../src/gate/retry.ts';
 import { ANYWHERE } from '../../src/plan/placement.ts';
-import { withinBounds } from '../../src/record/record.ts';
+import { dependsOnNodes, withinBounds } from '../../src/record/record.ts';
 import { apiServer, reply } from '../cluster/server.js';
 import { testContext } from '../context.js';
 

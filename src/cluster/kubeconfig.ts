@@ -46,7 +46,7 @@ async function readFile(path: string, signal: AbortSignal): Promise<File> {
 
 function existingPaths(input: string | undefined, env: NodeJS.ProcessEnv): string[] {
   const list = input ?? (env.KUBECONFIG || join(env.HOME || homedir(), '.kube', 'config'));
-  const paths = list.split(delimiter).map((path) => path.replace(/^~(?=\/)/, homedir()));
+  const paths = list.split(delimiter).map((path) => path.replace(/^~(?=\/)/, () => homedir()));
   return paths.filter((path) => existsSync(path));
 }
 

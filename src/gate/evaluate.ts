@@ -5,14 +5,14 @@ import { matchesNode } from '../plan/match.ts';
 import type { Group, Plan } from '../plan/plan.ts';
 import type { RecordLocation } from '../record/location.ts';
 import { type RecordLookup, readRecord } from '../record/read.ts';
-import type { PullRecord } from '../record/record.ts';
+import { dependsOnNodes, type PullRecord } from '../record/record.ts';
 import { reportGroups } from '../report/groups.ts';
 import type { Run } from '../run/run.ts';
 import { startingNodes } from '../status/kept-out.ts';
 import { listedImageMatcher, nodesMissingImages, unlessUnderPressure } from '../status/presence.ts';
 import type { PlannedTarget } from '../target/plan-target.ts';
 import { checkGateIsUsable, decideGate } from './gate.ts';
-import { decideRetry, dependsOnNodes, groupFingerprint, type RetryDecision, recordedImageMatcher } from './retry.ts';
+import { decideRetry, groupFingerprint, type RetryDecision, recordedImageMatcher } from './retry.ts';
 
 export interface GateResult extends Omit<RetryDecision, 'warning'> {
   readonly lookup: RecordLookup;

@@ -38,11 +38,6 @@ export function recordedImageMatcher(plan: Plan, { warmNodes }: PullRecord): Lis
   };
 }
 
-/** Whether the nodes have to be listed to tell if the record's plan is owed to any. */
-export function dependsOnNodes({ complete, owedNodes, emptyGroups }: PullRecord): boolean {
-  return complete ? emptyGroups !== undefined : owedNodes !== undefined;
-}
-
 /** `nodes` is undefined if they cannot be read. */
 export function decideRetry(plan: Plan, record: PullRecord, nodes: readonly NodeInfo[] | undefined): RetryDecision {
   const { owedNodes = [], emptyGroups = [], ...rest } = record;

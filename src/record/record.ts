@@ -74,6 +74,11 @@ export function parseRecord(text: string | undefined): PullRecord | undefined {
   };
 }
 
+/** Whether the nodes have to be listed to tell if the record's plan is owed to any. */
+export function dependsOnNodes({ complete, owedNodes, emptyGroups }: PullRecord): boolean {
+  return complete ? emptyGroups !== undefined : owedNodes !== undefined;
+}
+
 export function isNew(image: Image, record: PullRecord | undefined): boolean {
   return !record?.images.includes(image.fingerprint) && !record?.admitted?.includes(image.fingerprint);
 }

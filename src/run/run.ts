@@ -32,6 +32,9 @@ export interface ModeResult extends Pick<Report, 'result' | 'reason'> {
 
 export type ModeTable = Readonly<Record<Mode, (run: Run) => Promise<ModeResult>>>;
 
-export function connectForRun(run: Run): Promise<Connection> {
+export async function connectForRun(run: Run): Promise<Connection> {
+  // Node 24 reads its certificates in another thread once this is loaded, and the first request waits for them.
+  // With a chart, all of that is done while Helm is busy.
+  if (!run.settings.chart) await import('node:tls');
   return connect(run, connectionOptionsOf(run.settings, run.overrides));
 }

@@ -4,7 +4,7 @@ import type { ConnectionOptions } from '../cluster/connect.ts';
 import type { IdentityOptions } from '../identity/choose.ts';
 import { idOf } from '../options/settings.ts';
 import type { Settings } from '../options/table.ts';
-import { labelEquals } from '../plan/placement.ts';
+import { ANYWHERE, labelEquals } from '../plan/placement.ts';
 import type { Filters, SelectedNeed } from '../plan/select.ts';
 import { HANDLER_ANNOTATION } from '../puller/names.ts';
 import type { DependencyOptions } from '../reconciler/dependencies.ts';
@@ -27,7 +27,8 @@ export function connectionOptionsOf(settings: Settings, overrides?: ConnectionOp
 
 /** Where `pod-overrides` puts pods is part of the plan, like `node-selector` and `tolerations`. */
 export function filtersOf(settings: Settings): Filters {
-  const overridden = placementOf(asMap(settings['pod-overrides']?.spec), () => 'pod-overrides');
+  const spec = settings['pod-overrides']?.spec;
+  const overridden = spec ? placementOf(asMap(spec), () => 'pod-overrides') : ANYWHERE;
   const labels = Object.entries(overridden.nodeSelector).map(([key, value]) => labelEquals(key, value));
   return {
     include: settings.include,

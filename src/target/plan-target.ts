@@ -4,7 +4,7 @@ import { unique } from '../collections.ts';
 import type { RunContext } from '../context.ts';
 import { formatCount } from '../format.ts';
 import { namespaceOf } from '../identity/credentials.ts';
-import { makePlan, type Plan } from '../plan/plan.ts';
+import { hasMutableTag, makePlan, type Plan } from '../plan/plan.ts';
 import { formatReference, type Reference } from '../plan/reference.ts';
 import { credentialsInSecret, dockerCredentials } from '../registry/credentials.ts';
 import { Resolver } from '../registry/resolver.ts';
@@ -58,8 +58,13 @@ export async function planTarget(run: Run, namespace: string, options: PlanOptio
       ...(await dockerCredentials(reference, ctx.signal)),
     ];
   };
-  const resolver = new Resolver(resolverOptionsOf(settings, credentials));
-  const { digests, unresolved } = await resolver.digests(run, target.needs);
+  // Made on first use, so that a skip with fixed tags does not load the registry client.
+  let made: Resolver | undefined;
+  const resolver = () => (made ??= new Resolver(resolverOptionsOf(settings, credentials)));
+  const mayAsk = settings['resolve-digests'] === 'true' || target.needs.some(hasMutableTag);
+  const { digests, unresolved } = mayAsk
+    ? await resolver().digests(run, target.needs)
+    : { digests: new Map<string, string>(), unresolved: [] };
   const plan = makePlan(target.needs, digests);
   const namespaces = unique([...target.needs, ...target.unnamed].map((need) => namespaceOf(need, namespace))).sort();
   run.updateReport({ checksum: plan.checksum, namespaces, groups: reportGroups(plan) });
@@ -79,7 +84,7 @@ export async function planTarget(run: Run, namespace: string, options: PlanOptio
     if (!options.listsDetails) for (const line of admissionLines(report)) log.info(line);
     target = { ...sources, needs };
     const refs = new Set(plan.images.map(({ ref }) => ref));
-    const more = await resolver.digests(
+    const more = await resolver().digests(
       run,
       needs.filter(({ ref }) => !refs.has(ref)),
     );
@@ -92,7 +97,16 @@ export async function planTarget(run: Run, namespace: string, options: PlanOptio
     answer ??= askCluster();
     return answer;
   };
-  const planned = { ...sources, plan, resolver, unresolved, namespaces, admit };
+  const planned = {
+    ...sources,
+    plan,
+    unresolved,
+    namespaces,
+    admit,
+    get resolver() {
+      return resolver();
+    },
+  };
   return planned;
 }
 
