@@ -214,7 +214,6 @@ describe('k3s', () => {
   });
 
   test.for([
-    [k3s('HelmChart', { chart: 'app', authSecret: { name: 's' } }), /spec\.authSecret/],
     [k3s('HelmChart', { chart: 'app', newField: 1 }), /spec\.newField/],
     [k3s('HelmChart', { chart: 'app', valuesSecrets: [{ name: 'gone', keys: ['k'] }] }), /Secret\/gone/],
     [k3s('HelmChart', { chart: 'https://%{KUBERNETES_API}%/static/app.tgz' }), /spec\.chart/],

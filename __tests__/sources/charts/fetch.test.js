@@ -48,7 +48,7 @@ describe.for(HELMS)('with Helm %s', { timeout: 120_000 }, ([, helm]) => {
     await addRepository('own', own);
     await addRepository('forwarding', forwarding);
     const manifests = file([
-      from({ url: `${own.url}/` }),
+      from({ url: `${own.url}/` }, { authSecret: { name: 'in-the-cluster' } }),
       from(forwarding),
       k3sChart({ chart: 'own/app', version: '1.0.0' }),
     ]);

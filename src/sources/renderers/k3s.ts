@@ -27,7 +27,8 @@ const READ_FIELDS = `chart chartContent repo repoCA version targetNamespace set 
   insecureSkipTLSVerify plainHTTP`;
 /** They shape the controller's Job, and not what the chart renders. */
 const JOB_FIELDS = `createNamespace helmVersion bootstrap takeOwnership serverSide forceConflicts jobImage backOffLimit
-  timeout failurePolicy podSecurityContext securityContext driver authPassCredentials`;
+  timeout failurePolicy podSecurityContext securityContext driver authPassCredentials authSecret dockerRegistrySecret
+  repoCAConfigMap`;
 const KNOWN_FIELDS = new Set(`${READ_FIELDS} ${JOB_FIELDS}`.split(/\s+/));
 
 const USE_CHART_OPTION = 'give the chart as chart instead';
