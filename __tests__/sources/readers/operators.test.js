@@ -79,6 +79,8 @@ test.for([
   ['sources.knative.dev/v1alpha1', 'IntegrationSource', { timer: { period: 1000 } }],
   ['tensorboard.kubeflow.org/v1alpha1', 'Tensorboard', { logspath: 'pvc://logs' }],
   ['kubeflow.org/v1beta1', 'Workspace', { kind: 'gone', podTemplate: { options: { imageConfig: 'lab:v1.0' } } }],
+  ['fleet.cattle.io/v1alpha1', 'GitRepo', { repo: 'https://git.example.com/fleet' }],
+  ['helm.crossplane.io/v1beta1', 'Release', { forProvider: { chart: { name: 'db', repository: 'https://x.test' } } }],
   ['v1', 'Pod', running('auto')],
 ])('a %s %s whose image cannot be known gets one warning, and no image is made up', async ([api, kind, given]) => {
   const run = await planOf(resource(api, kind, given));

@@ -3,6 +3,7 @@
 import { findPlaceholder } from '../../placeholders.ts';
 import { asMap, asString, type Fields, getPath, isMap } from '../../yaml/fields.ts';
 import { type Manifest, mergeExtractions } from '../extraction.ts';
+import { kindKey } from '../kinds.ts';
 import { imageText } from '../pod.ts';
 import { imageFromParts } from '../search/image-parts.ts';
 import { misspeltKind } from '../search/misspellings.ts';
@@ -32,6 +33,11 @@ const MACHINE_IMAGE = /^\/|\s|^[^/@]*:[^/@]*:/;
 
 /** An operator's own, such as `{{args.tag}}`. A shell's variables have no dot, and Helm's start with one. */
 const PARAMETER = /(?:\{\{|\$\{|\$\()\s*([a-zA-Z]\w*\.[\w.-]+)\s*(?:\}\}|\}|\))/g;
+
+/** The kinds of other installers than Flux, Argo CD and k3s. */
+const INSTALLS =
+  /^(?:fleet\.cattle\.io\/(?:GitRepo|HelmOp)|helm\.(?:m\.)?crossplane\.io\/Release|helm\.k0sproject\.io\/Chart|helm\.fluxcd\.io\/HelmRelease|kappctrl\.k14s\.io\/App|packaging\.carvel\.dev\/PackageInstall)$/;
+const NOT_FOLLOWED = 'installs a chart, package or repository, which is not followed';
 
 const PICKED = 'has no image, so its operator picks one';
 
@@ -97,5 +103,6 @@ export function readUnknownKind(object: Manifest): ReadResult {
       spec === body.spec ? readOperatorSpec(object, spec) : readPodSpec(object, { metadata, ...spec }),
     ),
     !MACHINE_GROUPS.test(group) && leavesImageToOperator(object) ? unknownImage(object, PICKED) : {},
+    INSTALLS.test(kindKey(object)) ? unknownImage(object, NOT_FOLLOWED, 'add its rendered output to manifests') : {},
   ]);
 }
