@@ -5,7 +5,7 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { basename, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { expectRefused, folder, HELMS, imagesFor, yaml } from '../../support.js';
+import { expectRefused, folder, HELMS, imagesFor, pod, running, yaml } from '../../support.js';
 import {
   chartFiles,
   configMap,
@@ -112,6 +112,34 @@ fluxTest.for([
     expect(imagesFor(run)).not.toContain('mirror/app:2');
   },
 );
+
+const hookPod = (image, hook, name) => pod(running(image), { name, annotations: { 'helm.sh/hook': hook } });
+
+fluxTest("a hook that Kustomize would refuse is spared, where Flux's version is not known", async () => {
+  const postRenderers = [{ kustomize: { images: [{ name: 'app', newTag: '2' }] } }];
+  const files = { 'chart/templates/hook.yaml': hookPod('app:hook', 'pre-install', 'shop-app') };
+
+  expect(imagesFor(await planIn(withChart([release('shop', { postRenderers })], files)))).toEqual([
+    'app:2',
+    'app:hook',
+  ]);
+});
+
+fluxTest("a chart's tests are planned only for a release that runs them", async () => {
+  const files = { 'chart/templates/test.yaml': hookPod('test:{{ .Release.Name }}', 'test', 'test') };
+  const root = withChart([release('tested', { test: { enable: true } }), release('untested')], files);
+
+  expect(imagesFor(await planIn(root))).toEqual(['app:chart', 'test:tested']);
+});
+
+fluxTest('a value named sops is a value like any other', async () => {
+  const values = configMap('v', {
+    'values.yaml': yaml({ sops: { tag: 'given' }, tags: { app: '{{ .Values.sops.tag }}' } }),
+  });
+  const root = withChart([release('shop', { valuesFrom: [{ kind: 'ConfigMap', name: 'v' }] }), values]);
+
+  expect(imagesFor(await planIn(root))).toEqual(['app:given']);
+});
 
 fluxTest.for(HELMS)(
   'with Helm %s, each version of a remote chart is fetched once',

@@ -70,6 +70,12 @@ export function* withoutUnfinishedPullSecrets<T extends Manifest>(objects: Itera
   for (const object of objects) if (!isUnfinishedPullSecret(object)) yield object;
 }
 
+export function withoutHelmHook(object: Manifest): Manifest {
+  const metadata = asMap(object.body.metadata);
+  const { 'helm.sh/hook': _, ...annotations } = asMap(metadata.annotations);
+  return { ...object, body: { ...object.body, metadata: { ...metadata, annotations } } };
+}
+
 /** The objects in what Kustomize, or a chart of a repository, gave. */
 export function builtObjects(text: string, name: string): Generator<Manifest> {
   return withoutUnfinishedPullSecrets(objectsIn(text, name));

@@ -1,6 +1,7 @@
 // Chooses the objects that a sync applies, of those that an Application's sources render.
-import { asMap, asString, getPath } from '../../../yaml/fields.ts';
+import { asString, getPath } from '../../../yaml/fields.ts';
 import type { Manifest } from '../../extraction.ts';
+import { withoutHelmHook } from '../chart.ts';
 
 const SYNC_HOOKS = ['PreSync', 'Sync', 'PostSync'];
 const OTHER_HOOKS = ['Skip', 'SyncFail', 'PreDelete', 'PostDelete'];
@@ -9,12 +10,6 @@ const HELM_SYNC_HOOK = /^(?:pre|post)-(?:install|upgrade)$/;
 function hooksOf(object: Manifest, annotation: string): string[] | undefined {
   const text = asString(getPath(object.body, 'metadata', 'annotations', annotation));
   return text?.split(',').map((hook) => hook.trim());
-}
-
-function withoutHelmHook(object: Manifest): Manifest {
-  const metadata = asMap(object.body.metadata);
-  const { 'helm.sh/hook': _, ...annotations } = asMap(metadata.annotations);
-  return { ...object, body: { ...object.body, metadata: { ...metadata, annotations } } };
 }
 
 /** Nothing for a hook that a successful sync does not run. Argo CD's own annotation overrules Helm's. */

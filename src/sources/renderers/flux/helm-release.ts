@@ -7,7 +7,7 @@ import { templateSourceChart } from '../../charts/render.ts';
 import { kustomizeText } from '../../kustomize/build.ts';
 import { titleOf, tryParseObjects } from '../../objects.ts';
 import type { FoundObject, ObjectContext } from '../../rendering.ts';
-import { chartOutput } from '../chart.ts';
+import { chartOutput, withoutHelmHook } from '../chart.ts';
 import type { Renderer } from '../renderer.ts';
 import { patchesOf } from './generate.ts';
 import { isFluxBefore } from './instance.ts';
@@ -21,6 +21,12 @@ import { withPlacementsChecked } from './unset-placement.ts';
 function isHook(document: string): boolean {
   const [object] = tryParseObjects(document) ?? [];
   return getPath(object?.body, 'metadata', 'annotations', 'helm.sh/hook') !== undefined;
+}
+
+/** With `test.enable`, the tests are part of each deploy. */
+function asDeployed(object: FoundObject): FoundObject {
+  const hooks = String(getPath(object.body, 'metadata', 'annotations', 'helm.sh/hook'));
+  return /\btest\b/.test(hooks) ? withoutHelmHook(object) : object;
 }
 
 function releaseOf(object: FoundObject, spec: Fields, { options }: ObjectContext): Release {
@@ -46,11 +52,17 @@ async function postRender(
   const steps = asList(spec.postRenderers).map((step) => asMap(getPath(step, 'kustomize')));
   if (steps.length === 0) return rendered;
   const documents = rendered.split(/^(?=---$)/m);
-  const strategy = spec.postRenderStrategy ?? (isFluxBefore('1.9', release, context) ? 'nohooks' : 'combined');
-  const isSpared = (document: string) => strategy === 'nohooks' && isHook(document);
-  let text = documents.filter((document) => !isSpared(document)).join('');
-  for (const step of steps) text = await kustomizeText(ctx, context, text, { ...patchesOf(step), images: step.images });
-  return text + documents.filter(isSpared).join('');
+  const apply = async (isSpared: (document: string) => boolean) => {
+    let text = documents.filter((document) => !isSpared(document)).join('');
+    for (const step of steps)
+      text = await kustomizeText(ctx, context, text, { ...patchesOf(step), images: step.images });
+    return text + documents.filter(isSpared).join('');
+  };
+  const isOld = isFluxBefore('1.9', release, context);
+  if ((spec.postRenderStrategy ?? (isOld && 'nohooks')) === 'nohooks') return apply(isHook);
+  // Kustomize refuses a hook that has another object's name, or none. Such a release works only on an older Flux.
+  const mayBeOld = !spec.postRenderStrategy && isOld === undefined;
+  return apply(() => false).catch((error) => (mayBeOld ? apply(isHook) : Promise.reject(error)));
 }
 
 export const fluxHelmReleaseRenderer: Renderer = {
@@ -65,7 +77,8 @@ export const fluxHelmReleaseRenderer: Renderer = {
     const spec = asMap(object.body.spec);
     const hasNoHooks = ['install', 'upgrade'].every((step) => getPath(spec, step, 'disableHooks') === true);
     const { name, values } = valuesOf(ctx, object, context);
-    const switches = ['skip-tests', ...(hasNoHooks ? ['no-hooks'] : [])];
+    const runsTests = getPath(spec, 'test', 'enable') === true;
+    const switches = [...(runsTests ? [] : ['skip-tests']), ...(hasNoHooks ? ['no-hooks'] : [])];
     const chart = await chartOf(ctx, object, context);
     const request = { title: titleOf(object), chart, release: releaseOf(object, spec, context) };
     const result = await withUnknownsShaped(values, chart, (shaped) => {
@@ -79,6 +92,7 @@ export const fluxHelmReleaseRenderer: Renderer = {
     const text = await postRender(ctx, context, object, result.text);
     const upgradeText = result.upgradeText && (await postRender(ctx, context, object, result.upgradeText));
     const output = chartOutput(request, { ...result, text, upgradeText });
-    return [{ ...output, objects: withPlacementsChecked(output.objects) }];
+    const objects = runsTests ? [...output.objects].map(asDeployed) : output.objects;
+    return [{ ...output, objects: withPlacementsChecked(objects) }];
   },
 };

@@ -73,7 +73,9 @@ export function valuesOf({ log }: RunContext, release: FoundObject, context: Obj
     const reference = dataReference(entry, release);
     const origin = `key ${keyOf(entry)} of ${referenceTitle(reference)}`;
     if (text !== null) origins.push(origin);
-    const given = path ? text : parseValues(text?.replace(/^sops:\n(?:[ \t].*\n?)*/m, '') ?? '', origin);
+    const given = path ? text : parseValues(text ?? '', origin);
+    // SOPS' own notes, which go when the file is decrypted.
+    if (isMap(given) && getPath(given, 'sops', 'mac')) Reflect.deleteProperty(given, 'sops');
     if (reference.kind === 'Secret')
       for (const [at, value] of scalarsIn(given, path ?? '')) maskSecretValue(log, at, String(value ?? ''));
     if (!path) {
