@@ -15,6 +15,14 @@ export interface TemplateResult {
   readonly numericTags: readonly NumericTag[];
 }
 
+function fixFor(stderr: string): string {
+  if (stderr.includes('requires kubeVersion'))
+    return "check the chart's version; offline, give your cluster's with --kube-version in helm-args";
+  if (/execution error.*\w\.\w+\/v\d/.test(stderr))
+    return 'if the chart asks for an API, add its definition to manifests, or give --api-versions in helm-args';
+  return 'check the chart, its version and its values; `helm template` shows what is hidden here';
+}
+
 export async function helmTemplate(
   request: TemplateRequest,
   program: string,
@@ -47,7 +55,7 @@ export async function helmTemplate(
         request,
         inspected.flatMap((file) => file.texts),
       ),
-      fix: 'check the chart, its version and its values; `helm template` shows what is hidden here',
+      fix: fixFor(result.stderr),
     });
   } finally {
     tempDir.remove();

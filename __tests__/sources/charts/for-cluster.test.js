@@ -156,7 +156,7 @@ test("a chart's archives are unpacked only up to the limit on input, all togethe
   expect(traitsOf(folder({ 'a.tgz': padded, 'b.tgz': padded, 'c.tgz': padded })).definitions).toEqual(['a', 'a']);
 });
 
-test('a packed dependency is known by its Chart.yaml, and a local one keeps to its .helmignore', async () => {
+test('a packed dependency is known by its Chart.yaml, and a local one keeps to its own .helmignore alone', async () => {
   const dependencies = [
     { name: 'app', version: '1.0.0' },
     { name: 'part', version: '1.0.0', repository: 'file://../part' },
@@ -166,6 +166,7 @@ test('a packed dependency is known by its Chart.yaml, and a local one keeps to i
     'chart/charts/renamed.tgz': readFileSync(packed(chartOf(podRunning('packed:1')))),
     ...chartOf(podRunning('part:1', 'part'), 'part', { name: 'part' }),
     'part/templates/old.yaml': podRunning('old:1', 'old'),
+    'chart/.helmignore': 'all.yaml\n',
     'part/.helmignore': 'templates/old.yaml\n',
   });
 
@@ -182,6 +183,50 @@ test('to Argo CD, every sync is a first install', async () => {
     'seed:1',
     'web:1',
   ]);
+});
+
+fluxTest("Argo CD gives a chart no vendor's suffix, and a kustomization's charts its own version", async () => {
+  const root = repository({
+    ...chartOf(BY_VERSION, 'charts/app'),
+    'kustomization.yaml': { helmCharts: [{ name: 'app' }] },
+    'all.yaml': [
+      application('a', { source: { repoURL: REPO, path: 'charts/app' } }),
+      application('b', { source: { repoURL: REPO, path: '.', kustomize: { kubeVersion: '1.29.3' } } }),
+    ],
+  });
+  const options = { source: `${REPO}=${root}`, 'helm-args': '--kube-version v1.31.4-eks-2d5f260' };
+
+  expect(imagesFor(await plan({ manifests: join(root, 'all.yaml'), ...options }))).toEqual([
+    'kubectl:v1.29.3',
+    'kubectl:v1.31.4',
+  ]);
+});
+
+const onlyIf = (condition) =>
+  ROUTES.chart(chartOf(`${podRunning('web:1')}{{- if ${condition} }}\n---\n${podRunning('job:1', 'job')}{{ end }}`));
+
+test('offline, a chart finds the kinds that every cluster has', async () => {
+  expect(imagesFor(await plan(onlyIf('.Capabilities.APIVersions.Has "batch/v1/CronJob"')))).toEqual(['job:1', 'web:1']);
+});
+
+test.for([
+  ['and .Release.IsUpgrade (lookup "v1" "Secret" "a" "b")', 1],
+  ['gt .Release.Revision 1', 1],
+  ['not (lookup "v1" "Secret" "a" "b")', 0],
+  ['and .Values.migrate (lookup "v1" "Secret" "a" "b")', 0],
+  ['lookup "v1" "Secret" "a" "b" }}{{ else', 0],
+])('a pod under "if %s" gets %i warnings', async ([condition, count]) => {
+  expect((await plan(onlyIf(condition))).warnings).toEqual(Array(count).fill(expect.stringContaining('not planned')));
+});
+
+test('offline, a chart that wants another version or an API is told how to give it', async () => {
+  const old = chartOf(podRunning('web:1'), 'chart', { kubeVersion: '<1.19.0-0' });
+
+  expectRefused(await plan(ROUTES.chart(old)), /--kube-version in helm-args/);
+  expectRefused(
+    await plan(ROUTES.chart(chartOf('{{ fail "deploy acme.test/v1 first" }}'))),
+    /--api-versions in helm-args/,
+  );
 });
 
 fluxTest("Flux's post-renderers apply to an upgrade too", async () => {

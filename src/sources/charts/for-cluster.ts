@@ -51,7 +51,7 @@ export async function renderForCluster<T>(
     return value ? [{ name: 'kube-version', value }] : [];
   };
   const askApis = async (): Promise<HelmFlag[]> => {
-    const served = cluster ? await workspace.once(['cluster APIs'], () => readApis(ctx, cluster)) : [];
+    const served = cluster ? await workspace.once(['cluster APIs'], () => readApis(ctx, cluster)) : traits.builtInKinds;
     const all = SourceApis.of(workspace).answer(traits.groups, served);
     const mayBeAsked = (api: string) => {
       const [group = '', , kind] = api.split('/');
@@ -86,6 +86,12 @@ export async function renderForCluster<T>(
           `give your cluster's with --kube-version in ${option}`,
       );
     }
+  }
+  if (traits.hasUnseenWorkload && isEverUpgraded) {
+    ctx.log.warn(
+      `${title} has a workload that depends on lookup or on the release's revision, so it is not planned; ` +
+        'give its image in images if no other pod has it',
+    );
   }
   const mayDiffer = traits.asksUpgrade && isEverUpgraded && !isGiven('is-upgrade');
   const upgrade = mayDiffer ? await asUpgrade('true').catch(unlessRefused) : undefined;

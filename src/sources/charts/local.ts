@@ -1,5 +1,5 @@
 // Readies a chart that lies in a checkout: confines its links, and adds the dependencies that it lacks.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { RunContext } from '../../context.ts';
 import { quote } from '../../format.ts';
@@ -119,6 +119,8 @@ async function prepare(
   if (missing.length === 0 && isPlain(folder)) return folder;
 
   const copy = copyChart(root, folder, context.workspace.newFolder());
+  // It has been applied, and must not hide files of the dependencies, which Helm would have packed.
+  if (missing.length > 0) rmSync(join(copy, '.helmignore'), { force: true });
   for (const [index, dependency] of missing.entries()) {
     const name = String(dependency.name);
     const repo = asString(dependency.repository);

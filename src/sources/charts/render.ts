@@ -13,6 +13,11 @@ import { type ChartContext, FETCH_FLAGS } from './fetch.ts';
 import { renderForCluster } from './for-cluster.ts';
 import { mergeTraits, traitsOf, traitsOfTexts } from './traits.ts';
 
+/** Argo CD tells a chart, also one in a kustomization, of no vendor's suffix such as `-eks-2d5f260` or `+k3s1`. */
+function withBareVersion(flag: HelmFlag): HelmFlag {
+  return flag.name === 'kube-version' ? { ...flag, value: flag.value?.replace(/[-+].*/, '') } : flag;
+}
+
 export async function templateChart(
   ctx: RunContext,
   context: ChartContext,
@@ -30,14 +35,16 @@ export async function templateChart(
   // The chart has its dependencies, and updating them would write into the checkout.
   const kept = request.flags.filter(({ name }) => name !== 'dependency-update');
   const flags = own.hasOpenSchema ? [SKIP_SCHEMA, ...kept] : kept;
+  const isTemplated = release.installer === 'argo-cd' || release.installer === 'kustomize';
   const { first, upgrade } = await renderForCluster(ctx, context, {
     title,
     traits: mergeTraits([own, given]),
     flags,
-    isEverUpgraded: release.installer !== 'argo-cd' && release.installer !== 'kustomize',
+    isEverUpgraded: !isTemplated,
     option: 'helm-args',
     render(added) {
-      const whole = { ...request, flags: [...flags, ...added] };
+      const all = [...flags, ...added];
+      const whole = { ...request, flags: isTemplated ? all.map(withBareVersion) : all };
       return workspace.once(['helm template', whole], () => helmTemplate(whole, options.helmPath, ctx.signal));
     },
     textOf: ({ text }) => text,

@@ -11,6 +11,10 @@ export interface ChartTraits {
   readonly asksUpgrade: boolean;
   /** Whether some workload seems to be there only in an upgrade. */
   readonly hasUpgradeWorkload: boolean;
+  /** Whether some workload is there only if a lookup finds something, or in a later revision. */
+  readonly hasUnseenWorkload: boolean;
+  /** The kinds that it may ask for and that every cluster has. Helm's own guess names no kinds. */
+  readonly builtInKinds: readonly string[];
   /** The API groups that it may ask for. */
   readonly groups: ReadonlySet<string>;
   /** The files of its `crds` folders. */
@@ -26,6 +30,10 @@ const MAX_ARCHIVE_DEPTH = 10;
 const DRAFT = /^https?:\/\/json-schema\.org\/(?:draft-0[467]\/|draft\/2019-09\/|draft\/2020-12\/)?schema#?$/;
 /** Such as `monitoring.coreos.com/v1`, other than as the `apiVersion` of the chart's own object. */
 const API = /(?<![\w.-]|^apiVersion: ["']?)([a-z0-9-]{1,63}\.[a-z0-9.-]{1,190})\/v\d/gm;
+const BUILT_IN_KIND = /(?<=")(?:apps|autoscaling|batch|policy|networking\.k8s\.io)\/v[12]\/[A-Z]\w+(?=")/g;
+/** An `if` that only a cluster can meet and no value turns off, with the text up to the next `else` or `end`. */
+const ONLY_IN_CLUSTER =
+  /\{\{-?\s*if (?![^}]{0,300}(?:\b(?:not|empty|eq|l[et])\b|\.Values))[^}]{0,300}(?:\blookup |\.Release\.Revision).*?(?:\{\{-?\s*(?:else|end)\b|$)/gs;
 const IN_UPGRADE = /(?<!not \$?\.Release\.)IsUpgrade|not \$?\.Release\.IsInstall|$/;
 const WORKLOAD = /^kind: ["']?(?:Pod|Job|CronJob|Deployment|StatefulSet|DaemonSet)\b/m;
 
@@ -107,6 +115,8 @@ export function traitsOfTexts(texts: readonly string[]): ChartTraits {
     asksApis,
     asksUpgrade: has(/\bIs(?:Upgrade|Install)\b/),
     hasUpgradeWorkload: texts.some((text) => WORKLOAD.test(text.slice(text.search(IN_UPGRADE)))),
+    hasUnseenWorkload: texts.some((text) => text.match(ONLY_IN_CLUSTER)?.some((block) => WORKLOAD.test(block))),
+    builtInKinds: asksApis ? texts.flatMap((text) => text.match(BUILT_IN_KIND) ?? []) : [],
     groups: new Set(asksApis ? texts.flatMap((text) => [...text.matchAll(API)].map(([, group = '']) => group)) : []),
     definitions: [],
     hasOpenSchema: false,
@@ -119,6 +129,8 @@ export function mergeTraits(all: readonly ChartTraits[]): ChartTraits {
     asksApis: all.some((one) => one.asksApis),
     asksUpgrade: all.some((one) => one.asksUpgrade),
     hasUpgradeWorkload: all.some((one) => one.hasUpgradeWorkload),
+    hasUnseenWorkload: all.some((one) => one.hasUnseenWorkload),
+    builtInKinds: all.flatMap((one) => one.builtInKinds),
     groups: new Set(all.flatMap((one) => [...one.groups])),
     definitions: all.flatMap((one) => one.definitions),
     hasOpenSchema: all.some((one) => one.hasOpenSchema),

@@ -17,23 +17,25 @@ export interface KustomizeRequest {
   readonly folder: string;
   /** Changes the folder's kustomization, which is empty if it has none. */
   readonly edit?: (kustomization: Fields) => Fields;
+  /** Fields for every entry of `helmCharts`, at any depth, as Kustomize's `--helm-` flags give them. */
+  readonly forCharts?: Fields;
 }
 
 /** Marks all that it reads as reached. */
 export async function buildKustomization(
   ctx: RunContext,
   context: ObjectContext,
-  { root, folder, edit = (kustomization) => kustomization }: KustomizeRequest,
+  { root, folder, edit = (kustomization) => kustomization, forCharts }: KustomizeRequest,
 ): Promise<string> {
   if (!isFolder(folder)) throw new CannotRender(`${shownPath(folder)} is not a folder`, 'correct the path');
   context.reach(folder);
   const kustomization = edit(readKustomization(root, folder) ?? {});
   const folders = gatherKustomization(root, folder, kustomization);
   for (const one of folders) for (const path of [one.folder, ...one.files.values()]) context.reach(path);
-  return context.workspace.once(['kustomize', root, folder, kustomization], async () => {
+  return context.workspace.once(['kustomize', root, folder, kustomization, forCharts], async () => {
     const copy = context.workspace.newFolder();
     const inflated = [];
-    for (const one of folders) inflated.push(await inflateCharts(ctx, context, root, one));
+    for (const one of folders) inflated.push(await inflateCharts(ctx, context, root, one, forCharts));
     writeCopy(root, inflated, copy);
     const text = await runKustomize(ctx, copy, join(copy, relative(root, folder)));
     rmSync(copy, { recursive: true });

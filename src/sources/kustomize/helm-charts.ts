@@ -66,6 +66,7 @@ export async function inflateCharts(
   context: ObjectContext,
   root: string,
   gathered: GatheredFolder,
+  overrides: Fields | undefined,
 ): Promise<GatheredFolder> {
   const { folder } = gathered;
   const { helmCharts, helmGlobals, ...kustomization } = gathered.kustomization;
@@ -90,7 +91,7 @@ export async function inflateCharts(
       chart,
       release: { name: asString(entry.releaseName) ?? 'release-name', namespace, installer: 'kustomize' },
       values: valuesOf(entry, file, chart),
-      flags: flagsOf(entry),
+      flags: flagsOf({ ...entry, ...overrides }),
     });
     const rendered = join(context.workspace.newFolder(), 'rendered.yaml');
     writeFileSync(rendered, text);

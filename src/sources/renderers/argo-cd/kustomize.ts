@@ -67,6 +67,9 @@ export async function buildKustomize(ctx: RunContext, context: ObjectContext, so
   }
   const expand = await buildVariables(ctx, context, source);
   ctx.log.info(`Building ${shownPath(folder)} for ${titleOf(source.application)}`);
-  const text = await buildKustomization(ctx, context, { root, folder, edit: (file) => edited(file, source, expand) });
+  const { kubeVersion, apiVersions } = source.settings;
+  const forCharts = { ...(kubeVersion ? { kubeVersion } : {}), ...(apiVersions ? { apiVersions } : {}) };
+  const edit = (file: Fields) => edited(file, source, expand);
+  const text = await buildKustomization(ctx, context, { root, folder, edit, forCharts });
   return [...builtObjects(text, `the build of ${shownPath(folder)}`)];
 }
