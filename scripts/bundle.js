@@ -146,14 +146,20 @@ function withShebang(name, text) {
 }
 
 /**
- * The core's `require`, which loads a module when one of its exports is first read. For `import * as name`, esbuild
- * makes an object with the module's prototype, so that leads to the exports too.
+ * Has each of the core's imports loaded when one of its exports is first read. For `import * as name`, esbuild makes an
+ * object with the module's prototype, so that leads to the exports too. Later calls of `require` get the module itself:
+ * they come from libraries in CommonJS, which may copy it or extend it.
  */
-const LAZY_REQUIRE = `require = ((load) => (path) => {
+const LAZY_IMPORTS = {
+  banner: `let __isImporting = true;
+require = ((load) => (path) => {
+  if (!__isImporting) return load(path);
   let loaded;
   const get = (_, name) => (name === '__esModule' ? undefined : (loaded ??= load(path))[name]);
   return new Proxy(new Proxy({}, { get }), { getPrototypeOf: (exports) => exports });
-})(require);`;
+})(require);`,
+  footer: '__isImporting = false;',
+};
 
 /** esbuild would export through getters, which take time to define and slow every call from one file to another. */
 function withPlainExports(name, text) {
@@ -170,7 +176,7 @@ async function toCommonJs({ path, text }) {
   const name = basename(path);
   const isCore = CORE[0] in metafile.outputs[`dist/${name}`].inputs;
   const { code, map } = await transform(withPlainExports(name, text), {
-    banner: isCore ? LAZY_REQUIRE : '',
+    ...(isCore ? LAZY_IMPORTS : {}),
     sourcefile: name,
     platform: 'node',
     target: 'node20',

@@ -1,13 +1,17 @@
 import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { connect, createServer as createSocketServer } from 'node:net';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
 import { ROOT, run, scratch } from './harness.js';
 
 const DIST = join(ROOT, 'dist');
 const CLI = join(DIST, 'cli.js');
 const IMAGES = ['--images', 'redis:7', '--report', '-'];
+const SOCKS_NO_LOGIN = Buffer.of(5, 0);
+const SOCKS_CONNECTED = Buffer.of(5, 0, 0, 1, 0, 0, 0, 0, 0, 0);
 const PROBE = `process.on('exit', () => require('fs').writeFileSync('loaded.json', JSON.stringify({
   files: Object.keys(require.cache).filter((path) => path !== __filename),
   builtIn: process.moduleLoadList.map((entry) => entry.replace('NativeModule ', '')),
@@ -71,6 +75,25 @@ test('what a skip leaves unread is there for a proxy, a credential plugin and a 
 
   expect((await probed(home, ['--kubeconfig', './kubeconfig', ...IMAGES])).report.result).toBe('skipped');
   expect(seen).toEqual(['CONNECT', 'Bearer issued']);
+});
+
+test('a SOCKS proxy works with the libraries that are loaded for it', async () => {
+  const home = scratch();
+  const { address } = await recordingServer(home);
+  const proxy = createSocketServer(async (socket) => {
+    for (const answer of [SOCKS_NO_LOGIN, SOCKS_CONNECTED]) {
+      await once(socket, 'data');
+      socket.write(answer);
+    }
+    pipeline(socket, connect(new URL(address).port, '127.0.0.1'), socket, () => {});
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => proxy.close());
+  const kubeconfig = kubeconfigOf({ server: address, 'proxy-url': `socks5://127.0.0.1:${proxy.address().port}` }, {});
+  const { report, files } = await probed(home, ['--kubeconfig', kubeconfig, '--api-wait', '1s', ...IMAGES]);
+
+  expect(report).toMatchObject({ result: 'skipped' });
+  expect(files).toContain(join(DIST, 'optional.js'));
 });
 
 test('each file that is read late can be read', async () => {
