@@ -1,10 +1,13 @@
 import { expect } from 'vitest';
+import { call } from './harness/api.js';
 import {
   addQuota,
   cluster,
   EXTRA_TAINT,
   eventually,
   expectPulled,
+  expectStored,
+  forbidPriorityClasses,
   HELPER_IMAGE,
   registryProxy,
   requireMemory,
@@ -43,12 +46,14 @@ slowTest('pods that are too small for a LimitRange are tried again as one', asyn
   await expectPulled(scene, run, work);
 });
 
+/** Gives a puller a class to borrow. It stays, as the pullers of other tests may borrow it too. */
+const addLowClass = () => call('POST', cluster.path('priorityclasses'), { metadata: { name: 'low' }, value: -1 });
+
 test('a puller preempts no pod, unless it was given a PriorityClass', async ({ scene }) => {
   const node = await scene.addNode('--max-pods', 1);
-  // It stays, as the pullers of other tests may have borrowed it.
-  await cluster.create('priorityclasses', { metadata: { name: scene.namespace }, value: -1 });
+  await addLowClass();
   const spec = {
-    priorityClassName: scene.namespace,
+    priorityClassName: 'low',
     nodeSelector: { 'kubernetes.io/hostname': node.name },
     tolerations: [{ key: EXTRA_TAINT, operator: 'Exists' }],
     terminationGracePeriodSeconds: 1,
@@ -68,6 +73,35 @@ test('a puller preempts no pod, unless it was given a PriorityClass', async ({ s
   const overrides = `spec: {priorityClassName: ${scene.namespace}-puller}`;
   await expectPulled(scene, await scene.cli({ ...work.options, 'pod-overrides': overrides }), work);
   expect(await batch()).toEqual([]);
+});
+
+test('a quota that allows no pod of the borrowed PriorityClass does not stop a pull', async ({ scene }) => {
+  await addLowClass();
+  const scopeSelector = { matchExpressions: [{ scopeName: 'PriorityClass', operator: 'Exists' }] };
+  await scene.objects.create('resourcequotas', {
+    metadata: { name: 'low' },
+    spec: { hard: { pods: '0' }, scopeSelector },
+  });
+  await eventually(async () => expect((await scene.objects.get('resourcequotas', 'low')).status.used).toBeDefined());
+  const work = await scene.work();
+
+  const run = await scene.cli(work.options);
+
+  await expectPulled(scene, run, work);
+  expect(run.report.warnings).toEqual([expect.stringContaining('refuses pods of the PriorityClass')]);
+});
+
+test('nor does a policy against it stop a continuous puller, or replace its pods later', async ({ scene }) => {
+  await addLowClass();
+  await forbidPriorityClasses(scene);
+  const work = await scene.work();
+  const install = async () => {
+    expect((await scene.cli({ ...work.options, mode: 'continuous' })).report.result).toBe('installed');
+    return (await scene.ours('daemonsets')).map(({ metadata }) => metadata.generation);
+  };
+
+  expect(await install()).toEqual(await install());
+  await expectStored(work);
 });
 
 test('an account that cannot see quotas and priorities gets one pod, and is told why', async ({ scene }) => {

@@ -6,13 +6,17 @@ const SYSTEM = one('system-node-critical', 2e9);
 const NEVER = { preemptionPolicy: 'Never' };
 
 test.for([
-  ['nothing lower', [one('web', 100)], undefined],
-  ['lower classes', [one('batch', -1), one('spare', -10)], 'spare'],
-  ['a default that outranks another', [one('usual', 100, { globalDefault: true }), one('low', 10)], 'low'],
-  ['a default that never preempts', [one('usual', 0, { globalDefault: true, ...NEVER }), one('low', -1)], undefined],
-  ['one that never preempts', [one('spare', -10), one('polite', 0, NEVER), one('vip', 1000, NEVER)], 'polite'],
-])('a cluster with %s lends a class or not', ([, classes, name]) => {
-  expect(choosePriority([SYSTEM, ...classes], []).harmlessClass).toBe(name);
+  ['nothing lower', [one('web', 100)], []],
+  ['lower classes', [one('batch', -1), one('spare', -10)], ['spare']],
+  ['a default that outranks another', [one('usual', 100, { globalDefault: true }), one('low', 10)], ['low']],
+  ['a default that never preempts', [one('usual', 0, { globalDefault: true, ...NEVER }), one('low', -1)], []],
+  [
+    'one that never preempts',
+    [one('spare', -10), one('polite', 0, NEVER), one('vip', 1000, NEVER)],
+    ['polite', 'spare'],
+  ],
+])('a cluster with %s lends a class or not', ([, classes, names]) => {
+  expect(choosePriority([SYSTEM, ...classes], []).harmlessClasses).toEqual(names);
 });
 
 test('a class that was given is a reason for one pod only if it outranks some other', () => {

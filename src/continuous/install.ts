@@ -13,7 +13,8 @@ import { describeNodes } from '../plan/placement.ts';
 import { checkNamespaceLasts, explainByDeletion } from '../pull/deleted-namespace.ts';
 import { checkGroupsHaveNodes } from '../pull/outcome.ts';
 import { checkPlatforms, checkUntried } from '../pull/platforms.ts';
-import { readPriority } from '../pull/preemption.ts';
+import { readPriority, withHarmlessClass } from '../pull/preemption.ts';
+import { forgetPulls } from '../pull/record-pull.ts';
 import {
   continuousDaemonSet,
   continuousLabels,
@@ -24,8 +25,8 @@ import {
   pinTermsOf,
   revisionOf,
 } from '../puller/continuous.ts';
-import { type PullerDependencies, withSafeguards } from '../puller/dependencies.ts';
-import { type GuardFor, guardOf } from '../puller/disk-guard.ts';
+import { type PullerDependencies, type Safeguards, withSafeguards } from '../puller/dependencies.ts';
+import { guardOf } from '../puller/disk-guard.ts';
 import { CONTINUOUS_RUN, namePrefix, REVISION_LABEL, toLabelSelector } from '../puller/names.ts';
 import { pinToResources } from '../puller/pin.ts';
 import type { Puller } from '../puller/pullers.ts';
@@ -160,7 +161,9 @@ export async function installPullers(
   const parts = await pMap(splitByNamespace(whole), (part) => readPart(run, cluster, part, nodes), { concurrency: 8 });
   const counts = new Map(parts.map(({ owner, pinned }) => [owner.namespace, pinned.length]));
   const existing = parts.flatMap(({ before }) => before);
-  const trial = existing.length > 0 ? await tryUpdate(run, cluster, whole, existing) : undefined;
+  const priority = await readPriority(run, cluster, whole);
+  const onHarm = () => forgetPulls(run, cluster, whole);
+  const trial = existing.length > 0 ? await tryUpdate(run, cluster, whole, existing, { priority, onHarm }) : undefined;
   if (trial?.kind === 'failed') {
     log.info('The continuous pullers stay as they were');
     return { outcome: trial.outcome, counts };
@@ -170,13 +173,12 @@ export async function installPullers(
   const matchListedImages = trial?.kind === 'passed' ? triedImageMatcher(whole.plan, trial.outcome) : undefined;
   const survey = await surveyDisks(run, cluster, whole, { recorded: new Set(), matchListedImages, stays: true });
   await checkPlatforms(run, whole, nodes ?? []);
-  const { harmlessClass } = await readPriority(run, cluster, whole);
   // A tag whose digest we do not know may have moved, and an old pod would go on holding the old image.
   const needsNewPods = ({ images }: Puller) =>
     trial?.kind === 'no-room' || images.some(({ mayBeStale, digest }) => mayBeStale && !digest);
 
   const updates = new Map<Part, Part & ContinuousUpdate>();
-  const apply = async (part: Part, guardFor: GuardFor | undefined, isRetry: boolean) => {
+  const apply = async (part: Part, safeguards: Safeguards, isRetry: boolean) => {
     const { target, owner, pinned, before } = part;
     const options = dependencyOptionsOf(settings, target, namePrefix(owner.id, CONTINUOUS_RUN));
     const found = await resolveDependencies(
@@ -185,7 +187,7 @@ export async function installPullers(
       pinned.map(({ puller }) => puller),
       options,
     );
-    const dependencies = withSafeguards(found, { guardFor, harmlessClass });
+    const dependencies = withSafeguards(found, safeguards);
     const after = pinned.map((one) => {
       const token = needsNewPods(one.puller) ? randomUUID() : undefined;
       const build = (own: PullerDependencies) => continuousDaemonSet(owner.id, one, own, token);
@@ -196,10 +198,12 @@ export async function installPullers(
   };
   let outcome: PullOutcome | undefined;
   try {
-    const result = await withDiskCheck(run, cluster, whole, survey, { stays: true }, async (guardFor, isRetry) => {
-      for (const part of parts) await apply(part, guardFor, isRetry);
-      return waitForUpdates(run, cluster, whole, [...updates.values()]);
-    });
+    const result = await withHarmlessClass(run, cluster, whole, priority, (harmlessClass) =>
+      withDiskCheck(run, cluster, whole, survey, { stays: true, onHarm }, async (guardFor, isRetry) => {
+        for (const part of parts) await apply(part, { guardFor, harmlessClass }, isRetry);
+        return waitForUpdates(run, cluster, whole, [...updates.values()]);
+      }),
+    );
     const owners = parts.map(({ owner }) => owner);
     outcome = await checkUntried(run, whole, await explainByDeletion(run, cluster, owners, result));
   } finally {

@@ -6,7 +6,7 @@ import type { ObjectTypes } from '../cluster/resources.ts';
 import type { Problem } from '../errors.ts';
 import type { Plan } from '../plan/plan.ts';
 import { checkUntried } from '../pull/platforms.ts';
-import { pullImages } from '../pull/pull-images.ts';
+import { type PullOptions, pullImages } from '../pull/pull-images.ts';
 import { holdsImage } from '../puller/continuous.ts';
 import type { Run } from '../run/run.ts';
 import type { PullOutcome } from '../status/wait.ts';
@@ -27,10 +27,11 @@ export async function tryUpdate(
   cluster: Cluster,
   target: PlannedTarget,
   existing: readonly ObjectTypes['daemonsets'][],
+  options: Pick<PullOptions, 'priority' | 'onHarm'>,
 ): Promise<Trial> {
   const held = target.plan.images.filter((image) => existing.some((daemonSet) => holdsImage(daemonSet, image)));
   const knownImages = held.map(({ fingerprint }) => fingerprint);
-  const outcome = await pullImages(run, cluster, target, { knownImages, isTrial: true });
+  const outcome = await pullImages(run, cluster, target, { ...options, knownImages, isTrial: true });
   const { problems, reasons } = outcome;
   if (!problems.every(isForLackOfRoom)) return { kind: 'failed', outcome };
   if (problems.length === 0 && !reasons?.has('NodeFull')) {

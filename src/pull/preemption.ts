@@ -1,17 +1,22 @@
 // Keeps a puller's pods from taking the place of someone else's on a full node.
 import { CLUSTER_SCOPE, type ClusterReader } from '../cluster/cluster.ts';
 import { ignoreForbidden } from '../cluster/errors.ts';
+import { priorityQuotas } from '../cluster/quotas.ts';
 import { metadataName, type ObjectTypes } from '../cluster/resources.ts';
+import { Failure, type Problem } from '../errors.ts';
 import type { Run } from '../run/run.ts';
-import type { PlannedTarget } from '../target/plan-target.ts';
+import type { PullOutcome } from '../status/wait.ts';
+import { type PlannedTarget, splitByNamespace } from '../target/plan-target.ts';
 import { getPath } from '../yaml/fields.ts';
 
 export interface Priority {
-  /** For pullers that were given no class, where the cluster's default could preempt. */
-  readonly harmlessClass?: string | undefined;
+  /** For pullers that were given no class, where the cluster's default could preempt. The best first, less those refused. */
+  readonly harmlessClasses: string[];
   /** Why each further pod on a node could preempt one more. */
-  readonly risk: string | undefined;
+  risk: string | undefined;
 }
+
+const UNPROTECTED = 'more could preempt other pods';
 
 /**
  * Admission takes `preemptionPolicy` from the class and from nowhere else. So a class is borrowed that never preempts,
@@ -25,16 +30,17 @@ export function choosePriority(all: readonly ObjectTypes['priorityclasses'][], g
       value: one.value ?? 0,
       preempts: one.preemptionPolicy !== 'Never',
     }))
-    .sort((a, b) => a.value - b.value);
+    .sort((a, b) => b.value - a.value);
   // A pod without a class has priority 0.
   const usual = classes.find(({ globalDefault }) => globalDefault) ?? { value: 0, preempts: true };
-  const lowest = classes.find(({ value }) => value < usual.value);
-  const polite = classes.findLast(({ preempts, value }) => !preempts && value <= usual.value);
-  const floor = Math.min(classes[0]?.value ?? 0, 0);
-  const risky = classes.find(({ name, preempts, value }) => given.includes(name) && preempts && value > floor);
+  const lowest = classes.at(-1)?.value ?? 0;
+  const harmless = classes.filter(({ preempts, value }) => (preempts ? value === lowest : value <= usual.value));
+  const risky = classes.find(
+    ({ name, preempts, value }) => given.includes(name) && preempts && value > Math.min(lowest, 0),
+  );
   return {
-    harmlessClass: lowest && usual.preempts ? (polite ?? lowest).name : undefined,
-    risk: risky && `with the PriorityClass ${risky.name}, more could preempt other pods`,
+    harmlessClasses: usual.preempts && lowest < usual.value ? harmless.map(({ name }) => name) : [],
+    risk: risky && `with the PriorityClass ${risky.name}, ${UNPROTECTED}`,
   };
 }
 
@@ -44,13 +50,56 @@ export async function readPriority(run: Run, cluster: ClusterReader, target: Pla
     run.log.info(
       'On a full node a puller may preempt pods of a lower priority, as it is not allowed to list priorityclasses',
     );
-    return { harmlessClass: undefined, risk: 'more could preempt other pods' };
+    return { harmlessClasses: [], risk: UNPROTECTED };
   }
   const overridden = getPath(run.settings['pod-overrides'], 'spec', 'priorityClassName');
+  if (overridden !== undefined) return { ...choosePriority(classes, [overridden]), harmlessClasses: [] };
   const ofCharts = [target, ...target.guests].map(({ defaults }) => defaults?.priorityClass);
-  const priority = choosePriority(classes, overridden ? [overridden] : ofCharts);
-  if (priority.harmlessClass && overridden === undefined && !ofCharts.some(Boolean)) {
-    run.log.info(`Using the PriorityClass ${priority.harmlessClass}, so that no pod is preempted`);
+  const priority = choosePriority(classes, ofCharts);
+  if (priority.harmlessClasses[0] && !ofCharts.some(Boolean)) {
+    run.log.info(`Using the PriorityClass ${priority.harmlessClasses[0]}, so that no pod is preempted`);
   }
   return priority;
+}
+
+/** A policy speaks of priority when it refuses a class. A quota gives only its own name. */
+async function refusesClass(run: Run, cluster: ClusterReader, target: PlannedTarget, problems: readonly Problem[]) {
+  const details = problems.flatMap(({ cause, detail }) => (cause === 'pods-rejected' && detail) || []).join('\n');
+  if (/priority ?class/i.test(details)) return true;
+  if (!details.includes('exceeded quota')) return false;
+  const quotas = await Promise.all(
+    splitByNamespace(target).map(({ namespace }) => priorityQuotas(run, cluster, namespace)),
+  );
+  return quotas.flat().some((name) => details.includes(`exceeded quota: ${name},`));
+}
+
+/** Makes an attempt with each harmless class until the cluster admits one, and else with none. */
+export async function withHarmlessClass(
+  run: Run,
+  cluster: ClusterReader,
+  target: PlannedTarget,
+  priority: Priority,
+  attempt: (harmlessClass: string | undefined) => Promise<PullOutcome>,
+): Promise<PullOutcome> {
+  const { harmlessClasses } = priority;
+  while (harmlessClasses.length > 0) {
+    const outcome = await attempt(harmlessClasses[0]).catch((error) => {
+      if (error instanceof Failure) return error;
+      throw error;
+    });
+    if (run.signal.aborted || !(await refusesClass(run, cluster, target, outcome.problems))) {
+      if (outcome instanceof Failure) throw outcome;
+      return outcome;
+    }
+    const refusal = `the cluster refuses pods of the PriorityClass ${harmlessClasses.shift()}`;
+    if (harmlessClasses[0]) {
+      run.log.info(`Trying the PriorityClass ${harmlessClasses[0]}, as ${refusal}`);
+    } else {
+      priority.risk = UNPROTECTED;
+      run.log.warn(
+        `${refusal}, so the puller has the usual priority and may preempt a lower one on a full node; allow it a class with preemptionPolicy: Never`,
+      );
+    }
+  }
+  return attempt(undefined);
 }

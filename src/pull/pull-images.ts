@@ -15,13 +15,15 @@ import type { PlannedTarget } from '../target/plan-target.ts';
 import { type AttemptOptions, attemptPull } from './attempt.ts';
 import { choosePodCounts } from './choose-pods.ts';
 import { checkPlatforms, checkUntried } from './platforms.ts';
-import { readPriority } from './preemption.ts';
+import { type Priority, readPriority, withHarmlessClass } from './preemption.ts';
 
 export interface PullOptions extends Partial<Pick<GateResult, 'listing'>>, DiskCheckOptions {
   /** The fingerprints of the images that the nodes are likely to hold already. */
   readonly knownImages: readonly string[];
   /** A trial is mode continuous's, which may neither create Jobs nor patch pods. */
   readonly isTrial?: boolean;
+  /** If it has been read already. */
+  readonly priority?: Priority;
 }
 
 /** Admission may mind how many pods there are or how small each is, as a LimitRange does. Pod Security does not. */
@@ -65,9 +67,9 @@ export async function pullImages(
   const known = holdsAll ? [] : options.knownImages;
   const recorded = new Set(plan.images.filter((image) => known.includes(image.fingerprint)));
   const { isTrial = false, listing: { matchListedImages } = {} } = options;
-  const [survey, { harmlessClass, risk }] = await Promise.all([
+  const [survey, priority] = await Promise.all([
     surveyDisks(run, cluster, target, { recorded, matchListedImages }),
-    readPriority(run, cluster, target),
+    options.priority ?? readPriority(run, cluster, target),
   ]);
   const nodes = survey.nodes?.map(({ info }) => info);
   await checkPlatforms(run, target, nodes ?? []);
@@ -80,11 +82,13 @@ export async function pullImages(
   const wanted = run.settings['pods-per-node'];
   const podsPerNode = () => (wanted === 'auto' ? 1 : wanted);
   const isNew = (image: Image) => !recorded.has(image);
-  const counts =
-    wanted === 'auto' && !isTrial ? await choosePodCounts(run, cluster, plan, isNew, nodes, risk) : undefined;
-  const pulled = await withDiskCheck(run, cluster, target, survey, options, (guardFor) => {
-    const usual = { recorded, podsPerNode, matchListedImages, isTrial, hold, guardFor, harmlessClass };
-    return attemptWithRemedies(run, (changes) => attemptPull(run, cluster, target, { ...usual, ...changes }), counts);
+  const pulled = await withHarmlessClass(run, cluster, target, priority, async (harmlessClass) => {
+    const isAuto = wanted === 'auto' && !isTrial;
+    const counts = isAuto ? await choosePodCounts(run, cluster, plan, isNew, nodes, priority.risk) : undefined;
+    return withDiskCheck(run, cluster, target, survey, options, (guardFor) => {
+      const usual = { recorded, podsPerNode, matchListedImages, isTrial, hold, guardFor, harmlessClass };
+      return attemptWithRemedies(run, (changes) => attemptPull(run, cluster, target, { ...usual, ...changes }), counts);
+    });
   });
   const outcome = await checkUntried(run, target, pulled);
   // A kubelet under pressure must be free to delete the images.

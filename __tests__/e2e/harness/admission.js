@@ -61,6 +61,15 @@ export async function requireTeamLabel(scene, message) {
   await rejects(scene, /denied the request/);
 }
 
+export async function forbidPriorityClasses(scene) {
+  const review = ({ metadata, spec }) => ({
+    allowed: metadata.name !== 'probe' && !spec.priorityClassName,
+    status: { message: 'this tenant may set no priorityClassName' },
+  });
+  await addWebhook(scene, 'validatingwebhookconfigurations', review);
+  await rejects(scene, /denied the request/);
+}
+
 /** Changes each new pod with the JSON patch that `patchOf` gives for it. */
 export async function mutatePods(scene, patchOf) {
   await addWebhook(scene, 'mutatingwebhookconfigurations', (pod) =>

@@ -6,7 +6,14 @@ export { pushImage } from '../../../scripts/lib/images.js';
 export { lab, runLab } from '../../../scripts/lib/lab.js';
 export { kubeconfig, tokenFor } from './accounts.js';
 export { runWorkflow } from './act.js';
-export { addQuota, enforceRestricted, mutatePods, requireMemory, requireTeamLabel } from './admission.js';
+export {
+  addQuota,
+  enforceRestricted,
+  forbidPriorityClasses,
+  mutatePods,
+  requireMemory,
+  requireTeamLabel,
+} from './admission.js';
 export { certificate, cluster, eventsGiveSizes, objects } from './api.js';
 export { apiProxy, faults } from './api-proxy.js';
 export { applyDeploy, deployment, expectNoDownload, RUNNABLE } from './deploy.js';
@@ -14,7 +21,7 @@ export * from './expectations.js';
 export { createHub, nameAndTag } from './hub.js';
 export { listen } from './listener.js';
 export * from './names.js';
-export { addSandboxedNode, credentialProvider } from './node-kinds.js';
+export { addBlockNode, addSandboxedNode, credentialProvider } from './node-kinds.js';
 export { addressOf, imagesOn, onNodes } from './nodes.js';
 export { registryProxy } from './registry-proxy.js';
 export { eventually } from './wait.js';

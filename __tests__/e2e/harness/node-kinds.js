@@ -1,4 +1,5 @@
 // Nodes as some platforms set them up, made from the node options of `lab help`.
+import { execFileSync } from 'node:child_process';
 import { basename } from 'node:path';
 import { lab, runLab } from '../../../scripts/lib/lab.js';
 import { cluster } from './api.js';
@@ -26,6 +27,19 @@ export async function addSandboxedNode(scene, { unpacksOnPull = true } = {}) {
   scene.defer(() => cluster.delete('runtimeclasses', name));
   await cluster.create('runtimeclasses', { metadata: { name }, handler });
   return { ...node, runtimeClassName: name, annotations: { 'io.containerd.cri.runtime-handler': handler } };
+}
+
+/** A node that gives each container a block device of 64 MB, as devmapper does. It needs loop devices and mkfs.ext4. */
+export function addBlockNode(scene) {
+  const scratch = scene.file('scratch.ext4', '');
+  execFileSync('mkfs.ext4', ['-q', scratch, '64m']);
+  const settings = [
+    'containerd.runtimes.runc = {runtime_type = "io.containerd.runc.v2", snapshotter = "blockfile"}',
+    '[plugins."io.containerd.snapshotter.v1.blockfile"]',
+    `scratch_file = "${scratch}"`,
+  ];
+  const disk = ['--disk', '2g', '--evict-below', '100Mi'];
+  return scene.addNode('--containerd-2', ...disk, ...settings.flatMap((line) => ['--containerd', line]));
 }
 
 /**
