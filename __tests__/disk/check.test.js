@@ -21,7 +21,7 @@ function held(free, unknown, ...problems) {
 }
 
 /** Each attempt takes a minute, and ends with the next outcome. An image needs 2.1 GB, if its size is known. */
-async function check(outcomes, { isSized = true, isPressed = false } = {}) {
+async function check(outcomes, { isSized = true, isPressed = false, guards = [] } = {}) {
   const run = { ...testContext(), settings: { 'disk-check': true } };
   const of = (ref) => (isSized ? [{ digest: ref, bytes: GB }] : undefined);
   const layers = { of, unpackedBytes: ({ bytes }) => bytes, inspect() {}, load() {} };
@@ -30,13 +30,19 @@ async function check(outcomes, { isSized = true, isPressed = false } = {}) {
   const object = { metadata: { name: 'a', labels }, status: { conditions } };
   const cluster = { list: async (_, resource, _namespace, _query, map) => (resource === 'nodes' ? [map(object)] : []) };
   const info = { name: 'a', labels, taints: [], resources: [], listedImages: [] };
-  const nodes = [{ info, architecture: 'amd64', capacity: 100 * GB, unlisted: plan.images }];
+  const nodes = ['a', 'b', 'c'].map((name) => ({
+    info: { ...info, name },
+    architecture: 'amd64',
+    capacity: 100 * GB,
+    unlisted: plan.images,
+  }));
   const survey = { plan, layers, nodes, recorded: new Set(), corrected: new Map() };
   let isVoided = false;
   const onHarm = () => {
     isVoided = true;
   };
-  const attempt = async () => {
+  const attempt = async (guardFor) => {
+    guards.push(guardFor(ANYWHERE));
     await run.clock.sleep(60, run.signal);
     return { groupNodes: new Map([[group, ['a']]]), ...outcomes.shift() };
   };
@@ -53,6 +59,22 @@ test.for([
   const outcomes = [held(13, [second], { cause, reason }), { problems: [], nodes: [READY] }];
 
   expect((await check(outcomes)).reasons).toEqual([]);
+});
+
+test('a node that has its images is not asked for their room again, when another is tried again', async () => {
+  const first = held(13, [second], TOO_SMALL);
+  for (const [name, free] of Object.entries({ b: 15, c: 90 })) {
+    first.nodes.push({ ...READY, name });
+    first.disks.set(name, { size: 100 * GB, free: free * GB, threshold: 10 * GB, isHeld: false });
+  }
+  const guards = [];
+
+  await check([first, { problems: [], nodes: [READY] }], { guards });
+
+  expect([...guards[1].byNode].map(([name, { bytes }]) => [name, Math.round(bytes / GB)])).toEqual([
+    ['a', 2],
+    ['b', 0],
+  ]);
 });
 
 test('a missing image is not tried again for a held node', async () => {

@@ -17,11 +17,15 @@ const diskWith = (capacity, share, reserved = 0) => ({
 });
 const GKE = { capacity: 101203873792, allocatable: 47060071478 };
 
-function guard({ capacity, allocatable, size = capacity, free = size, requested = 0, need = known(1), byNode = [] }) {
-  const log = join(folder({ log: '' }), 'log');
+function guard({ capacity, allocatable, size = capacity, free = size - MIB, need = known(1), ...rest }) {
+  const { requested = 0, byNode = [], root = '/ / rw - overlay overlay rw' } = rest;
+  const files = folder({ log: '', mounts: `1 0 0:1 ${root}\n2 1 8:1 /etc/hosts /etc/hosts rw - ext4 /dev/sda1 rw\n` });
+  const log = join(files, 'log');
   const { name, command, args } = guardContainer({ need, byNode: new Map(byNode) });
-  const stat = size ? `stat() { echo 1 ${size} ${free}; echo 1 ${capacity} 0; }` : 'stat() { :; }';
-  const script = `${stat}\n${command[2].replace('>/dev/termination-log', `>${log}`)}`;
+  const stat = size
+    ? `stat() { echo 1 ${size} ${free}; echo 1 ${capacity} ${size === capacity ? free : capacity}; }`
+    : 'stat() { :; }';
+  const script = `${stat}\n${command[2].replace('>/dev/termination-log', `>${log}`).replace('/proc/self/mountinfo', `${files}/mounts`)}`;
   const env = { NODE: 'b', ALLOCATABLE: String(allocatable), REQUESTED: String(requested) };
   const { status, stderr } = spawnSync('/bin/sh', ['-c', script, name, ...args], { env, encoding: 'utf8' });
   const terminated = { message: readFileSync(log, 'utf8') };
@@ -82,6 +86,16 @@ test("a node that is named has its own need, and no other node's", () => {
 
   expect(guard({ ...full, byNode: [['b', known(0)]] }).isHeld).toBe(false);
   expect(guard({ ...full, byNode: [['ab', known(0)]] }).isHeld).toBe(true);
+});
+
+test.for([
+  ['a devmapper volume', { root: '/ / rw,relatime master:1 - ext4 /dev/mapper/pool-snap-5 rw' }, false],
+  ['an XFS volume', { root: '/ / rw - xfs /dev/mapper/pool-snap-5 rw' }, false],
+  ['an overlay under a quota', { free: 10 * GB - 8192 }, false],
+  ['an overlay on a disk for images', {}, true],
+  ['a folder of a disk for images', { root: '/snapshots/5 / rw - ext4 /dev/sdb rw' }, true],
+])('a root of 10 GB that is %s holds back 20 GB, or does not', ([, root, isHeld]) => {
+  expect(guard({ ...GKE, size: 10 * GB, need: known(20 * GB), ...root }).isHeld).toBe(isHeld);
 });
 
 test('a helper that cannot measure holds nothing back', () => {

@@ -86,6 +86,18 @@ function mayComeOfHeldPod({ reason = '' }: Problem): boolean {
   return ['DiskTooSmall', 'PriorDiskPressure', 'NodeFull', 'QuotaExceeded'].includes(reason);
 }
 
+/** A node that has its images needs no room for them again. It is named only where a guard that asked again would hold it. */
+function exemptFinishedNodes(survey: Survey, { nodes, disks }: PullOutcome): void {
+  const known = new Map(survey.nodes?.map((node) => [node.info.name, node]));
+  for (const { name, state } of nodes) {
+    const [node, disk] = [known.get(name), disks?.get(name)];
+    if (state !== 'ready' || !disk) continue;
+    const need = node && needOf(survey, node);
+    const hasRoomTwice = need && !need.hasUnknown && disk.free - 2 * need.bytes >= disk.threshold;
+    if (!hasRoomTwice) survey.corrected.set(name, { bytes: 0, hasUnknown: false });
+  }
+}
+
 /** Makes attempts until no node that was held back turns out to have room. */
 async function attemptWithGuards(
   run: Run,
@@ -112,6 +124,7 @@ async function attemptWithGuards(
     });
     if (fitting.length === 0) return withNeeds(outcome, needs);
     for (const [name, need] of fitting) corrected.set(name, need);
+    exemptFinishedNodes(survey, outcome);
     run.log.phase('Pull');
     run.log.info(`Trying again, as what is there already leaves room on ${formatList(fitting.map(([name]) => name))}`);
   }

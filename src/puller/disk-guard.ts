@@ -66,6 +66,15 @@ fi
 [ $free -ge $threshold ] || [ $threshold -le $most ] || threshold=$most`;
 
 /**
+ * Some runtimes give each container a volume or a quota of its own, whose size says nothing of the room for images. The
+ * kubelet's disk then stands in. Such a volume is a whole block file system, and such a quota does not count the helper.
+ */
+const IGNORE_OWN_ROOT = `while read -r _ _ _ from to rest; do
+  case "$from $to $rest" in "/ / "*" - ext"*|"/ / "*" - xfs "*) set -- $4 $5 $6 $4 $5 $6; esac
+done </proc/self/mountinfo
+[ $(($1 * ($2 - $3))) -ge 500000 ] || set -- $4 $5 $6 $4 $5 $6`;
+
+/**
  * A container's root is on the disk that holds the images, and its termination log on the kubelet's. A helper that
  * cannot measure lets the pull go ahead. So does a pod that has its sleeper, as after a reboot: it was let through before.
  */
@@ -74,6 +83,7 @@ for entry; do [ "\${entry%=*}" != "$NODE" ] || need=\${entry#*=}; done
 measure() { stat -fc '%S %b %a' / /dev/termination-log || busybox stat -fc '%S %b %a' / /dev/termination-log; }
 set -- \`measure\`
 [ $# = 6 ] && [ $2 != 0 ] && [ ! -e ${SLEEPER} ] || exit 0
+${IGNORE_OWN_ROOT}
 size=$(($1 * $2)) free=$(($1 * $3)) capacity=$(($4 * $5))
 ${FIND_THRESHOLD}
 margin=$((size * ${UNKNOWN_PERCENT} / 100)); [ $margin -le ${UNKNOWN_MAX_BYTES} ] || margin=${UNKNOWN_MAX_BYTES}
