@@ -16,6 +16,12 @@ test('an image of another platform is refused by default, unless it is only moun
   await expectPulled(scene, run, { ...work, images: [...images, ...work.images] });
 });
 
+test('WebAssembly is for nodes of any architecture', async ({ scene }) => {
+  const work = await scene.work({ registry: lab.registry, arch: 'wasm', shell: false });
+
+  await expectPulled(scene, await scene.cli({ ...work.options, ...ASKING }), work);
+});
+
 test('a tag for a pool at zero is looked up, and is not counted as pulled', async ({ scene }) => {
   const work = await scene.work();
   const pull = (image) => {

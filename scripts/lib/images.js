@@ -58,7 +58,7 @@ export async function pushImage(reference, options = {}) {
     ...(base ? [layer(tar({ base }))] : []),
     layer(tar({ data: content(mb, ratio), ...files })),
   ];
-  const platform = { architecture: arch, os: 'linux' };
+  const platform = { architecture: arch, os: arch === 'wasm' ? 'wasip1' : 'linux' };
   const config = jsonBlob('config.v1+json', {
     ...platform,
     config: {

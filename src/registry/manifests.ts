@@ -69,10 +69,13 @@ export async function platformManifests(
 function linuxPlatforms(entries: readonly unknown[]): PlatformManifest[] | undefined {
   if (entries.length === 0 || entries.some((entry) => !asString(getPath(entry, 'platform', 'architecture'))))
     return undefined;
-  return entries.flatMap((entry) => {
+  const native = entries.filter((entry) => getPath(entry, 'platform', 'architecture') !== 'wasm');
+  const linux = native.flatMap((entry) => {
     const [own, architecture] = [digestIn(entry), String(getPath(entry, 'platform', 'architecture'))];
     return own && getPath(entry, 'platform', 'os') === 'linux' ? [{ architecture, digest: own }] : [];
   });
+  // WebAssembly runs on any node that has a runtime for it.
+  return linux.length === 0 && native.length < entries.length ? undefined : linux;
 }
 
 function layersIn(manifest: unknown): Layer[] | undefined {
