@@ -119,7 +119,7 @@ inputs:
   insecure-registries:
     description: Registries to ask over plain HTTP. One a line.
   offline:
-    description: 'For plan: ask no cluster or registry. Default: false.'
+    description: 'For plan and rbac: ask no cluster or registry. Default: false.'
   timeout:
     description: 'For the whole run. Default: 30m.'
   pod-scheduling-wait:

@@ -2,7 +2,7 @@
 
 const PLACEHOLDERS: readonly (readonly [RegExp, string])[] = [
   [/set[-.]by[-.]chartpress/, 'run chartpress first, or use a released chart'],
-  [/\$\{[^}]{0,80}\}|\$\([^)]{0,80}\)|\$[A-Za-z_]\w{0,80}/, 'substitute the variable first (with envsubst, say)'],
+  [/\$\{[^}]{0,80}\}\}?|\$\([^)]{0,80}\)|\$[A-Za-z_]\w{0,80}/, 'substitute the variable first (with envsubst, say)'],
   [/\{\{.{0,80}?\}\}|<no value>|<nil>/, 'render the template first, with every value set'],
 ];
 

@@ -130,7 +130,7 @@ on:
         description: Registries to ask over plain HTTP. One a line.
         type: string
       offline:
-        description: "For plan: ask no cluster or registry. Default: false."
+        description: "For plan and rbac: ask no cluster or registry. Default: false."
         type: string
       timeout:
         description: "For the whole run. Default: 30m."

@@ -66,7 +66,7 @@ const OPTION_MODES: Readonly<Partial<Record<Name, readonly Mode[]>>> = {
   id: EVERY_MODE,
   configmap: ['pull', 'plan', 'status', 'remove', 'rbac'],
   'insecure-registries': [...PULLING, 'plan', 'status'],
-  offline: ['plan'],
+  offline: ['plan', 'rbac'],
   timeout: EVERY_MODE,
   hold: ['pull'],
   'seed-nodes': ['pull'],

@@ -104,7 +104,7 @@ export const SECTIONS = {
     'configmap': optional('NAME', name, 'The ConfigMap that holds the record.', "the hub's, else kube-prepull"),
     'resolve-digests': one('WHEN', parse.choice('auto', 'true', 'false'), 'auto', 'Ask the registry what a tag is now, so that a moved tag is a change: true, false, or auto for latest and Always images.'),
     'insecure-registries': list('HOST', parse.host, 'Registries to ask over plain HTTP.', parse.names),
-    'offline': flag(false, 'For plan: ask no cluster or registry.'),
+    'offline': flag(false, 'For plan and rbac: ask no cluster or registry.'),
   },
   'Waiting': {
     'timeout': one('DURATION', parse.positiveSeconds, '30m', 'For the whole run.'),

@@ -25,6 +25,8 @@ export interface RbacOptions {
   readonly claims: readonly ClaimName[];
   readonly waitsForJobs: boolean;
   readonly createsNamespace: boolean;
+  /** No Role can be applied to a namespace that does not exist. */
+  readonly isMissing?: boolean | undefined;
   /** The same for each other namespace that pullers may run in. */
   readonly guests?: readonly RbacOptions[] | undefined;
 }
@@ -98,7 +100,7 @@ function rulesFor(options: RbacOptions): Rule[] {
     // Pods are created only as a dry run, which RBAC cannot tell from a real one.
     ...rule('pods', isPull ? 'create list watch patch delete' : 'create list watch delete'),
     ...rule('events', 'list watch'),
-    ...when(isPull, rule('resourcequotas', 'list')),
+    ...rule('resourcequotas', 'list'),
     ...rule('priorityclasses', 'list'),
     ...when(jobVerbs.length, rule('jobs', jobVerbs.join(' '))),
     ...when(copiesSecrets, rule('secrets', isPull ? 'create delete' : 'create patch delete')),
@@ -135,9 +137,11 @@ export function rbacObjects(options: RbacOptions): object[] {
   return [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: account, namespace, labels } },
     ...grant('Role', { name, namespace }, namespaced(options)),
-    ...guests.flatMap((guest) =>
-      grant('Role', { name: `${name}-${namespace}`, namespace: guest.namespace }, namespaced(guest)),
-    ),
+    ...guests
+      .filter(({ isMissing }) => !isMissing)
+      .flatMap((guest) =>
+        grant('Role', { name: `${name}-${namespace}`, namespace: guest.namespace }, namespaced(guest)),
+      ),
     ...grant('ClusterRole', { name: `${name}-${namespace}` }, [
       ...distinct.values(),
       ...rulesAcrossNamespaces(options),

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { loadAll } from 'js-yaml';
 import { expect } from 'vitest';
 import {
+  addBlockNode,
   addQuota,
   cluster,
   createHub,
@@ -75,6 +76,28 @@ test('a node that a private image will not fit downloads nothing, and the others
   await expectPulled(scene, await scene.cli({ ...options, 'min-ready': 1 }), work, { without: [node.name] });
   expect(await imagesOn(node.name)).not.toContain(work.images[0]);
   await expectRunning();
+});
+
+test("the printed account learns the size of an image whose login is on the cluster's ServiceAccount", async ({
+  scene,
+}) => {
+  await scene.objects.create('secrets', LOGIN);
+  await scene.objects.patch('serviceaccounts', 'default', { imagePullSecrets: [{ name: 'login' }] });
+  const work = await scene.work({ registry });
+  const later = deployment({ ...work, name: 'later', namespace: `${scene.namespace}-later` });
+  const options = { manifests: scene.file('apps.json', { kind: 'List', items: [deployment(work), later] }), ...ASKING };
+
+  const run = await scene.cli({ ...options, kubeconfig: await printedAccount(scene, options) });
+
+  await expectPulled(scene, run, work);
+  expect(run.report.groups[0].images[0].bytes).toBeGreaterThan(0);
+});
+
+slowTest("a volume of the container's own is not taken for the disk that holds images", async ({ scene }) => {
+  const node = await addBlockNode(scene);
+  const work = await scene.work({ mb: 30, nodes: [node.name], registry: lab.registry });
+
+  await expectPulled(scene, await scene.cli({ ...work.options, ...ASKING }), work);
 });
 
 slowTest('an image that hardly compresses fits, and so do versions that add little to its base', async ({ scene }) => {
