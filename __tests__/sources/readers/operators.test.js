@@ -81,6 +81,7 @@ test.for([
   ['kubeflow.org/v1beta1', 'Workspace', { kind: 'gone', podTemplate: { options: { imageConfig: 'lab:v1.0' } } }],
   ['fleet.cattle.io/v1alpha1', 'GitRepo', { repo: 'https://git.example.com/fleet' }],
   ['helm.crossplane.io/v1beta1', 'Release', { forProvider: { chart: { name: 'db', repository: 'https://x.test' } } }],
+  ['helm.fluxcd.io/v1', 'HelmRelease', { chart: { name: 'db' } }],
   ['v1', 'Pod', running('auto')],
 ])('a %s %s whose image cannot be known gets one warning, and no image is made up', async ([api, kind, given]) => {
   const run = await planOf(resource(api, kind, given));

@@ -33,7 +33,7 @@ const API = /(?<![\w.-]|^apiVersion: ["']?)([a-z0-9-]{1,63}\.[a-z0-9.-]{1,190})\
 const BUILT_IN_KIND = /(?<=")(?:apps|autoscaling|batch|policy|networking\.k8s\.io)\/v[12]\/[A-Z]\w+(?=")/g;
 /** An `if` that only a cluster can meet and no value turns off, with the text up to the next `else` or `end`. */
 const ONLY_IN_CLUSTER =
-  /\{\{-?\s*if (?![^}]{0,300}(?:\b(?:not|empty|eq|l[et])\b|\.Values))[^}]{0,300}(?:\blookup |\.Release\.Revision).*?(?:\{\{-?\s*(?:else|end)\b|$)/gs;
+  /\{\{-?\s*if (?![^{}]{0,300}(?:\b(?:not|empty|eq|l[et])\b|\.Values))[^{}]{0,300}(?:\blookup |\.Release\.Revision).*?(?:\{\{-?\s*(?:else|end)\b|$)/gs;
 const IN_UPGRADE = /(?<!not \$?\.Release\.)IsUpgrade|not \$?\.Release\.IsInstall|$/;
 const WORKLOAD = /^kind: ["']?(?:Pod|Job|CronJob|Deployment|StatefulSet|DaemonSet)\b/m;
 

@@ -92,7 +92,10 @@ function readOperatorSpec(object: Manifest, spec: Fields): ReadResult {
 export function readUnknownKind(object: Manifest): ReadResult {
   const { group, body } = object;
   if (WORKLOAD_GROUPS.includes(group)) return { unknownImages: misspeltKind(object) };
-  if (describesPods(object)) return {};
+  const installs = INSTALLS.test(kindKey(object))
+    ? unknownImage(object, NOT_FOLLOWED, 'add its rendered output to manifests')
+    : {};
+  if (describesPods(object)) return installs;
   const specs = new Map<Fields, unknown>(isMap(body.spec) ? [[body.spec, undefined]] : []);
   for (const [key, value] of Object.entries(body)) {
     if (key !== 'status') collectPodSpecs(value, specs);
@@ -103,6 +106,6 @@ export function readUnknownKind(object: Manifest): ReadResult {
       spec === body.spec ? readOperatorSpec(object, spec) : readPodSpec(object, { metadata, ...spec }),
     ),
     !MACHINE_GROUPS.test(group) && leavesImageToOperator(object) ? unknownImage(object, PICKED) : {},
-    INSTALLS.test(kindKey(object)) ? unknownImage(object, NOT_FOLLOWED, 'add its rendered output to manifests') : {},
+    installs,
   ]);
 }
