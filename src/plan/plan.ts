@@ -58,7 +58,7 @@ export function hasMutableTag({ reference, policy }: SelectedNeed): boolean {
 export function groupNeeds(needs: readonly SelectedNeed[], images: ReadonlyMap<string, Image>): Group[] {
   const placed = [...groupBy(needs, (need) => need.placement)].flatMap(([written, own]) => {
     const placement = withPlatformTolerations(written);
-    return own.map(({ ref }) => ({ ref, placement }));
+    return unique(own.map(({ ref }) => ref)).map((ref) => ({ ref, placement }));
   });
   return toGroups(placed).map(({ placement, refs }) => ({
     placement,

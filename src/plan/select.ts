@@ -65,7 +65,8 @@ export function selectNeeds(
     const included = matching('include');
     const excluded = matching('exclude');
     const notIncluded = filters.include.length > 0 && !included ? 'matches no include pattern' : undefined;
-    return { parsed, ref, included, filtered: excluded ? `excluded by ${excluded}` : notIncluded };
+    const isUnfilled = findPlaceholder(image) !== undefined;
+    return { parsed, ref, isUnfilled, included, filtered: excluded ? `excluded by ${excluded}` : notIncluded };
   });
   const placements = new Map<string, Placement>();
   const constrain = memoised((written: Placement) => {
@@ -86,7 +87,7 @@ export function selectNeeds(
     return included !== undefined && !filtered && typeof parsed !== 'string';
   };
   for (const need of [...needs, ...optional.filter(isIncluded)]) {
-    const { parsed, ref, filtered } = applyFilters(need.image);
+    const { parsed, ref, isUnfilled, filtered } = applyFilters(need.image);
     const leaveOut = (reason: string) => leftOut.push({ image: ref, from: need.from, reason });
     narrowed ||= filtered !== undefined;
     const placement = filtered ? undefined : constrain(need.placement);
@@ -94,7 +95,7 @@ export function selectNeeds(
     else if (!placement) leaveOut('runs only on Windows');
     else if (need.image === 'auto') unnamed.push({ ...need, placement });
     else if (need.policy === 'Never') leaveOut('its pull policy is Never');
-    else if (typeof parsed === 'string' || findPlaceholder(need.image)) throw invalidImage(need, String(parsed));
+    else if (typeof parsed === 'string' || isUnfilled) throw invalidImage(need, String(parsed));
     else {
       chosen.push(Object.assign({}, need, { ref, reference: parsed, placement }));
       refs.add(ref);

@@ -1,7 +1,6 @@
 // The JSON report.
 import type { AdmissionReport } from '../admission/admit.ts';
 import type { Cause, Problem } from '../errors.ts';
-import { sanitize } from '../format.ts';
 import type { PlanDiff } from '../plan/diff.ts';
 import type { LeftOut } from '../plan/need.ts';
 import type { Placement } from '../plan/placement.ts';
@@ -9,6 +8,7 @@ import type { SavedPlan } from '../saved-plan/save.ts';
 import type { NodeResult } from '../status/results.ts';
 import type { PullerSummary } from '../status/warmth/traces.ts';
 import { withListsCut } from './cut.ts';
+import { jsonPieces } from './json.ts';
 
 export interface ReportImage {
   readonly ref: string;
@@ -124,8 +124,13 @@ export function reportImages(report: Pick<Report, 'groups'>): ReportImage[] {
 }
 
 /** Every text is made plain, as a report is often printed in a log. */
+export function* reportPieces(report: Report): Generator<string> {
+  yield* jsonPieces(withListsCut(report));
+  yield '\n';
+}
+
 export function reportJson(report: Report): string {
-  return `${JSON.stringify(withListsCut(report), (_, value) => (typeof value === 'string' ? sanitize(value) : value), 2)}\n`;
+  return [...reportPieces(report)].join('');
 }
 
 /** A virtual node is named in the report, and never waited for. */

@@ -12,7 +12,7 @@ import { stackFrames } from '../io/stack-trace.ts';
 import { type RawOptions, repeatedOptionWarnings } from '../options/settings.ts';
 import type { Settings } from '../options/table.ts';
 import { RunLogger } from '../report/logger.ts';
-import { EMPTY_REPORT, type Report, reportJson, toReportProblem } from '../report/report.ts';
+import { EMPTY_REPORT, type Report, reportPieces, toReportProblem } from '../report/report.ts';
 import type { Reporter } from '../report/reporter.ts';
 import { MAX_PROBLEMS, problemLines, resultLine } from '../report/text.ts';
 import { favorMemoryOverSpeed } from './memory.ts';
@@ -138,7 +138,7 @@ export async function execute(
   // A pager may take its time over standard output, and a signal now ends the process at once.
   for (const name of STOP_SIGNALS) process.off(name, interrupt);
   const stdout = output ?? (reportFile === '-' ? new StandardOutput(process.stdout) : undefined);
-  if (reportFile === '-') stdout?.write(reportJson(report));
+  if (reportFile === '-') await stdout?.writeInTurn(reportPieces(report));
   await stdout?.flush().catch(fail);
 
   reporter.result(log.redact(resultLine(report)), report.result);

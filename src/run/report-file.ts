@@ -1,5 +1,5 @@
 // Writes the JSON report to its file or pipe.
-import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, lstatSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { RunContext } from '../context.ts';
 import { badInput, Failure } from '../errors.ts';
@@ -8,7 +8,7 @@ import { abortAfterGrace, withCancellation } from '../io/cancellation.ts';
 import { systemReason, tryStat } from '../io/files.ts';
 import { confinePath, realPathOf } from '../io/paths.ts';
 import { writePipe } from '../io/pipes.ts';
-import { EMPTY_REPORT, type Report, reportJson } from '../report/report.ts';
+import { EMPTY_REPORT, type Report, reportJson, reportPieces } from '../report/report.ts';
 
 /** How long a pipe's reader has to take the report of a run that is interrupted or out of time. */
 const GRACE_SECONDS = 1;
@@ -23,7 +23,12 @@ function cannotWrite(path: string, error: unknown): Failure {
 function writeFile(path: string, report: Report): void {
   try {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, reportJson(report));
+    const fd = openSync(path, 'w');
+    try {
+      for (const piece of reportPieces(report)) writeFileSync(fd, piece);
+    } finally {
+      closeSync(fd);
+    }
   } catch (error) {
     throw cannotWrite(path, error);
   }

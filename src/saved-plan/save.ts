@@ -27,6 +27,11 @@ function steersAdmission([key, value]: [string, string]): boolean {
   return namesAnObject || /^[A-Za-z][a-z]{0,11}(?:[-,][a-z]{1,12}){0,2}$/.test(value);
 }
 
+function withSafeAnnotations(pod: WorkloadPod): WorkloadPod {
+  const all = Object.entries(pod.annotations);
+  return all.every(steersAdmission) ? pod : { ...pod, annotations: Object.fromEntries(all.filter(steersAdmission)) };
+}
+
 function indexOf<T>(items: readonly T[]): Map<T, number> {
   return new Map(unique(items).map((item, index) => [item, index]));
 }
@@ -40,10 +45,7 @@ export function savePlan(needs: readonly Need[], runtimeClasses: readonly string
   const pods = indexOf(placed.flatMap(({ pod }) => pod ?? []));
   const placements = indexOf(placed.map(({ placement }) => placement));
   return {
-    pods: [...pods.keys()].map((pod) => ({
-      ...pod,
-      annotations: Object.fromEntries(Object.entries(pod.annotations).filter(steersAdmission)),
-    })),
+    pods: [...pods.keys()].map(withSafeAnnotations),
     placements: [...placements.keys()],
     needs: placed.map(({ image, policy, secrets, account, pods: count, claims, from, pod, placement }) => {
       const indexes = { pod: pod && pods.get(pod), placement: placements.get(placement) ?? 0 };

@@ -1,4 +1,5 @@
 // Turns YAML documents into Kubernetes objects, with lists unwrapped.
+import { memoised } from '../collections.ts';
 import { badInput, Failure } from '../errors.ts';
 import { findPlaceholder } from '../placeholders.ts';
 import { parseDocuments, type YamlDocument } from '../yaml/documents.ts';
@@ -9,9 +10,7 @@ import type { GroupKind } from './kinds.ts';
 /** Stands in for the kind of what looks like an object, but has none. */
 export const NO_KIND = 'Object';
 
-function groupOf(apiVersion: string): string {
-  return /^(.*)\//.exec(apiVersion)?.[1] ?? '';
-}
+const groupOf = memoised((apiVersion: string) => /^(.*)\//.exec(apiVersion)?.[1] ?? '');
 
 function* unwrap(value: unknown, document: YamlDocument, itemKind?: string): Generator<Manifest> {
   if (Array.isArray(value)) for (const item of value) yield* unwrap(item, document);

@@ -1,4 +1,5 @@
 // Reads the images, pull secrets and placement of a pod spec.
+import { memoised } from '../collections.ts';
 import { badInput } from '../errors.ts';
 import { quote } from '../format.ts';
 import { ambiguousTag } from '../helm/values.ts';
@@ -36,9 +37,12 @@ function scalar(value: unknown): string {
   return isMap(value) && TEMPLATE_KEY in value ? '{{ … }}' : String(value ?? '');
 }
 
+/** V8 keeps a whole document alive for any text that was cut from it, so pods with one image share its first text. */
+const sharedText = memoised((text: string) => text);
+
 /** An image as a text, or as a map of its parts. Undefined where there is none. */
 export function imageText(value: unknown, locate: Locator): string | undefined {
-  if (!isMap(value) || TEMPLATE_KEY in value) return scalar(value).trim() || undefined;
+  if (!isMap(value) || TEMPLATE_KEY in value) return sharedText(scalar(value).trim()) || undefined;
   const name = asString(value.repository) ?? asString(value.name);
   if (!name) return undefined;
   if (value.tag instanceof WrittenNumber) throw ambiguousTag(value.tag.text, locate(value.tag.text));
@@ -52,20 +56,18 @@ function allContainers(spec: Fields): unknown[] {
 
 /** Every image of a pod spec: containers, init containers and image volumes. */
 export function containerImages(spec: Fields, locate: Locator): ContainerImage[] {
-  const written = [
-    ...allContainers(spec).map((container) => [getPath(container, 'image'), getPath(container, 'imagePullPolicy')]),
-    ...asList(spec.volumes).map((volume) => [
-      getPath(volume, 'image', 'reference'),
-      getPath(volume, 'image', 'pullPolicy'),
-    ]),
-  ];
-  return written.flatMap(([value, policy]) => {
-    const image = imageText(value, locate);
-    return image ? [{ image, policy: asString(policy) }] : [];
-  });
+  const images: ContainerImage[] = [];
+  const add = (holder: unknown, imageKey: string, policyKey: string) => {
+    const image = imageText(getPath(holder, imageKey), locate);
+    if (image) images.push({ image, policy: asString(getPath(holder, policyKey)) });
+  };
+  for (const container of allContainers(spec)) add(container, 'image', 'imagePullPolicy');
+  for (const volume of asList(spec.volumes)) add(getPath(volume, 'image'), 'reference', 'pullPolicy');
+  return images;
 }
 
 export function secretNames(value: unknown): string[] {
+  if (value === undefined) return [];
   return [value].flat().flatMap((item) => asString(item) ?? asString(getPath(item, 'name')) ?? []);
 }
 

@@ -1,7 +1,7 @@
 // Reduces a pod template to what admission goes by. No environment, command or volume with data is kept.
 import type { WorkloadPod } from '../plan/need.ts';
 import { isObjectName } from '../plan/placement.ts';
-import { asList, asString, asStringMap, type Fields, getPath, isMap } from '../yaml/fields.ts';
+import { asList, asMap, asString, asStringMap, type Fields, getPath, isMap } from '../yaml/fields.ts';
 import { imageText, secretNames } from './pod.ts';
 
 const POD_FIELDS = [
@@ -25,7 +25,10 @@ const ANY_PROBE = { tcpSocket: { port: 1 } };
 
 function pick(fields: Fields, keys: readonly string[]): Record<string, unknown> {
   const picked: Record<string, unknown> = {};
-  for (const key of keys) if (fields[key] !== undefined && fields[key] !== null) picked[key] = fields[key];
+  for (const key of keys) {
+    const value = fields[key];
+    if (value !== undefined && value !== null) picked[key] = value;
+  }
   return picked;
 }
 
@@ -50,10 +53,14 @@ function reduceContainers(containers: unknown): Fields[] {
 }
 
 function imageVolumes(volumes: unknown): Fields[] {
-  return asList(volumes).flatMap((volume) => {
-    const image = getPath(volume, 'image');
-    return isMap(image) ? [{ name: getPath(volume, 'name'), image: pick(image, ['reference', 'pullPolicy']) }] : [];
-  });
+  return asList(volumes)
+    .filter(isMap)
+    .filter(({ image }) => isMap(image))
+    .map(({ name, image }) => ({ name, image: pick(asMap(image), ['reference', 'pullPolicy']) }));
+}
+
+function unlessEmpty<T>(items: T[]): T[] | undefined {
+  return items.length > 0 ? items : undefined;
 }
 
 /** A name that is filled in later, such as a hub's `{username}`, names nothing yet. */
@@ -66,7 +73,6 @@ function objectName(value: unknown): string | undefined {
 export function workloadPod(owner: Pick<WorkloadPod, 'name' | 'namespace'>, spec: Fields): WorkloadPod {
   const required = getPath(spec, 'affinity', 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution');
   const hasTerms = asList(getPath(required, 'nodeSelectorTerms')).length > 0;
-  const unlessEmpty = <T>(items: T[]) => (items.length > 0 ? items : undefined);
   return {
     name: owner.name,
     namespace: owner.namespace,

@@ -11,6 +11,7 @@ import type { LeftOut, Need } from '../plan/need.ts';
 import { type SelectedNeed, selectNeeds } from '../plan/select.ts';
 import { guestId } from '../puller/names.ts';
 import { locateRecord, type RecordLocation } from '../record/location.ts';
+import { withBoundedYoungGeneration } from '../run/memory.ts';
 import type { Run } from '../run/run.ts';
 import { sourceOptionsOf } from '../run/source-options.ts';
 import { filtersOf, recordOptionsOf } from '../run/stage-options.ts';
@@ -96,12 +97,14 @@ export async function readTarget(run: Run, namespace: string, options: TargetOpt
   const { cluster, ignoresPlacement } = options;
   const path = settings['from-plan'];
   const saved = path ? await (await import('../saved-plan/load.ts')).loadPlan(path, run.signal) : undefined;
-  const read = await readSources(run, {
-    ...sourceOptionsOf(settings, namespace),
-    cluster,
-    followsLinks: run.followsLinks,
-    ignoresPlacement,
-  });
+  const read = await withBoundedYoungGeneration(() =>
+    readSources(run, {
+      ...sourceOptionsOf(settings, namespace),
+      cluster,
+      followsLinks: run.followsLinks,
+      ignoresPlacement,
+    }),
+  );
   const extraction = saved ? mergeExtractions([saved, read]) : read;
   const { hooks } = extraction;
   const replaced = replaceImages(extraction.needs, settings['replace-images'], log.warn);

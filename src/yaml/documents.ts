@@ -35,12 +35,17 @@ export interface YamlDocument {
 
 const BUILT_IN = (yaml as unknown as { types: Record<'int' | 'float' | 'merge', yaml.Type> }).types;
 
+const NINE = '9'.charCodeAt(0);
+
 function keepingText(name: 'int' | 'float'): yaml.Type {
   const construct = (source: string) => {
     const value: number = BUILT_IN[name].construct(source);
     return String(value) === source ? value : new WrittenNumber(source, value);
   };
-  return new yaml.Type(`tag:yaml.org,2002:${name}`, { kind: 'scalar', resolve: BUILT_IN[name].resolve, construct });
+  // Every key and plain value is asked about, and no number starts with a letter.
+  const resolve = (source: string | null) =>
+    source !== null && source.charCodeAt(0) <= NINE && BUILT_IN[name].resolve(source);
+  return new yaml.Type(`tag:yaml.org,2002:${name}`, { kind: 'scalar', resolve, construct });
 }
 
 const SCHEMA = yaml.CORE_SCHEMA.extend({
@@ -49,12 +54,16 @@ const SCHEMA = yaml.CORE_SCHEMA.extend({
   explicit: (['scalar', 'sequence', 'mapping'] as const).map((kind) => new yaml.Type('', { kind, multi: true })),
 });
 
-/** Before a document marker, and between JSON objects that follow each other as jq prints them. */
-const BOUNDARY = /\n(?=---(?:\s|$))/g;
+/** The line break before a document marker, and between JSON objects that follow each other as jq prints them. */
+const BOUNDARY = /\n---(?=\s|$)/g;
 const JSON_BOUNDARY = /\n(?=---(?:\s|$))|(?<=\})\s*\n(?=\{)/g;
 
 /** js-yaml drops a byte order mark only at the start of its input, and files joined with `cat` have one after a marker. */
 const MARKER_LINE = /^---[ \t]*(?:#.*)?\r?\n/;
+
+function withoutDirectives(body: string): string {
+  return body.includes('%') ? body.replace(/^%(?:YAML|TAG) .*$/gm, '#') : body;
+}
 
 function lineAt(text: string, offset: number): number {
   let line = 1;
@@ -104,7 +113,7 @@ export function* parseDocuments(
   let aliasValues = 0;
   for (let next = 0; next < text.length; ) {
     const start = next;
-    next = boundary.exec(text) ? boundary.lastIndex : text.length;
+    next = boundary.test(text) ? text.lastIndexOf('\n', boundary.lastIndex - 1) + 1 : text.length;
     const source = text.slice(start, next);
     if (skip?.(source)) continue;
     const where = (offset: number) => `${name}:${lineAt(text, start + offset)}`;
@@ -118,7 +127,7 @@ export function* parseDocuments(
     try {
       // `json` lets a repeated key win over the earlier one, as it does in Helm and kubectl.
       const options = { schema: SCHEMA, json: true, maxDepth: LIMITS.depth, maxTotalMergeKeys: LIMITS.aliasValues };
-      values = yaml.loadAll(body.replace(/^%(?:YAML|TAG) .*$/gm, '#'), null, options);
+      values = yaml.loadAll(withoutDirectives(body), null, options);
     } catch (error) {
       if (!(error instanceof yaml.YAMLException)) throw error;
       throw syntaxFailure(error, body, (offset) => where(markerLength + offset));
@@ -146,7 +155,7 @@ export function unquotedBooleans(source: string): string[] {
     if (typeof value !== 'object' || value === null) return [];
     return Object.entries(value).flatMap(([key, item]) => visit(item, `${path}.${key}`));
   };
-  const body = source.replace(MARKER_LINE, '').replace(/^%(?:YAML|TAG) .*$/gm, '#');
+  const body = withoutDirectives(source.replace(MARKER_LINE, ''));
   return visit(yaml.loadAll(body, null, options), '');
 }
 

@@ -19,7 +19,9 @@ export function asString(value: unknown): string | undefined {
 }
 
 export function asStringMap(value: unknown): Record<string, string> {
-  return Object.fromEntries(Object.entries(asMap(value)).map(([key, item]) => [key, String(item ?? '')]));
+  const map = { ...asMap(value) };
+  for (const key in map) map[key] = String(map[key] ?? '');
+  return map as Record<string, string>;
 }
 
 export function getPath(value: unknown, ...path: readonly string[]): unknown {

@@ -1,6 +1,7 @@
 // Notices workloads that would be passed over because a kind or a field is misspelt or missing.
 
 import leven from 'leven';
+import { memoised } from '../../collections.ts';
 import type { UnknownImage } from '../../plan/need.ts';
 import { asList, type Fields, isMap } from '../../yaml/fields.ts';
 import type { Manifest } from '../extraction.ts';
@@ -29,7 +30,7 @@ function holdsContainers(value: unknown): boolean {
 /** For an object of Kubernetes' own groups that no reader takes. */
 export function misspeltKind(object: Manifest): UnknownImage[] {
   const { kind, body } = object;
-  if (!/containers/.test(object.source) || !holdsContainers(body)) return [];
+  if (!object.source.includes('containers') || !holdsContainers(body)) return [];
   const from = `${describeObject(object)} (${object.locate()})`;
   if (kind === NO_KIND) return [{ from, reason: 'has containers but no kind, so it is not read', fix: 'add its kind' }];
   const intended = WORKLOAD_KINDS.find((known) => looksLike(kind, known));
@@ -37,15 +38,23 @@ export function misspeltKind(object: Manifest): UnknownImage[] {
   return [{ from, reason: `has containers, but Kubernetes has no kind ${kind} in its group, so it is not read`, fix }];
 }
 
+function misspeltImage(container: unknown): string | undefined {
+  if (!isMap(container) || container.image !== undefined) return undefined;
+  return Object.keys(container).find((key) => looksLike(key, 'image'));
+}
+
+/** The same few fields are in every pod spec. */
+const LISTS = ['containers', 'initContainers'].map((list) => ({
+  list,
+  isSlip: memoised((key: string) => looksLike(key, list)),
+}));
+
 function mistakeIn(spec: Fields): Omit<UnknownImage, 'from'> | undefined {
-  for (const list of ['containers', 'initContainers']) {
-    const typed = Object.keys(spec).find((key) => looksLike(key, list));
+  for (const { list, isSlip } of LISTS) {
+    const typed = Object.keys(spec).find(isSlip);
     if (typed) return { reason: `has the field ${typed}, which is not read`, fix: `did you mean ${list}?` };
     if (isMap(spec[list])) return { reason: `has ${list} that are no list`, fix: 'start each container with a dash' };
-    const imageless = asList(spec[list])
-      .filter(isMap)
-      .filter((container) => container.image === undefined);
-    const field = imageless.flatMap(Object.keys).find((key) => looksLike(key, 'image'));
+    const field = asList(spec[list]).map(misspeltImage).find(Boolean);
     if (field)
       return { reason: `has a container with the field ${field}, which is not read`, fix: 'did you mean image?' };
   }
