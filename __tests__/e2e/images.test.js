@@ -1,16 +1,20 @@
 import { expect } from 'vitest';
 import {
   apiProxy,
+  deployment,
   enforceRestricted,
   expectFailed,
+  expectNoDownload,
   expectPulled,
   expectSkipped,
+  expectStored,
   imagesOn,
   lab,
   NODES,
   OURS,
   onNodes,
   ROOT,
+  RUNNABLE,
   registryProxy,
   runLab,
   test,
@@ -113,6 +117,25 @@ test('an image in the record is only checked, and is pulled again by a node that
 
   const events = await scene.objects.list('events');
   expect(events.filter(({ message }) => message.includes('ONLY_CHECKS_THIS_IMAGE'))).toHaveLength(1);
+});
+
+test('a tiny change starts no container, unless it is to be held, and its deploy downloads nothing', async ({
+  scene,
+}) => {
+  const images = [];
+  const startsAfterChange = async (options) => {
+    images.push(await scene.image({ ...RUNNABLE, registry: lab.registry }));
+    const work = await scene.work({ images: [...images] });
+    const run = await scene.cli({ ...work.options, ...options, 'insecure-registries': lab.registry });
+    expect(run.report.result).toBe('pulled');
+    await expectStored(work);
+    return (await scene.objects.list('events', { fieldSelector: 'reason=Started' })).length;
+  };
+
+  const first = await startsAfterChange();
+  expect(await startsAfterChange()).toBe(first);
+  expect(await startsAfterChange({ hold: '1s' })).toBeGreaterThan(first);
+  await expectNoDownload(scene, deployment({ images, nodes: [scene.node] }));
 });
 
 test('an image in the record that is gone from the node and the registry is a failure', async ({ scene }) => {

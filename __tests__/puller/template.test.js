@@ -125,7 +125,7 @@ test('a pod that only checks its images starts no container, and one with a new 
   const namesFor = (images) =>
     podTemplate(
       { helperImage: 'busybox', overrides: {} },
-      { labels: {}, images, recorded: new Set([old]), placement: ANYWHERE, pinTerms: [], secrets: [] },
+      { labels: {}, images, unstarted: new Set([old]), placement: ANYWHERE, pinTerms: [], secrets: [] },
     ).spec.containers.map(({ name }) => name);
 
   expect(namesFor([old])).toEqual(['image-old']);

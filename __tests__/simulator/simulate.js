@@ -93,6 +93,7 @@ export async function simulate({
       dependencies,
       isGated,
       recorded: new Set(),
+      unstarted: new Set(),
       beforeCreating() {},
     });
     const pullers = parts.filter((part) => part.namespace === namespace).flatMap((part) => part.pullers);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { world } from './world.js';
 
-const CHECKED = 'Error: missing value for KUBE_PREPULL_ONLY_CHECKS_THIS_IMAGE';
+const CHECKED = 'Error: container KUBE_PREPULL_ONLY_CHECKS_THIS_IMAGE not found';
 
 function kindAfter(reason, message, { pod = 'p0-0-a', before = () => {}, ...options } = {}) {
   const run = world(options).begin({ a: [{}] });

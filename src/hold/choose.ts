@@ -47,12 +47,18 @@ async function nodesWithMaximumAge(run: Run, cluster: Cluster, nodes: readonly N
   return found;
 }
 
-/** Call it before the pull, so that the kubelets answer meanwhile. What it returns takes the pull's outcome. */
-export function chooseHold(run: Run, cluster: Cluster, survey: Survey): (outcome: PullOutcome) => Promise<Hold> {
+export interface HoldChoice {
+  /** Whether images are held however much room the disks have. */
+  readonly isCertain: () => Promise<boolean>;
+  readonly after: (outcome: PullOutcome) => Promise<Hold>;
+}
+
+/** Call it before the pull, so that the kubelets answer meanwhile. */
+export function chooseHold(run: Run, cluster: Cluster, survey: Survey): HoldChoice {
   const { hold } = run.settings;
   const cold = survey.nodes?.filter(({ unlisted, info }) => unlisted.length > 0 && info.isReady) ?? [];
   const asked = nodesWithMaximumAge(run, cluster, hold === 'auto' ? cold.map(({ info }) => info) : []);
-  return async (outcome) => {
+  const after = async (outcome: PullOutcome) => {
     const ready = outcome.nodes.filter(({ state }) => state === 'ready').map(({ name }) => name);
     if (hold !== 'auto') return { nodes: hold > 0 ? ready : [], seconds: hold, reason: undefined };
     const growths = growthByNode(survey, outcome, Number.POSITIVE_INFINITY);
@@ -64,4 +70,5 @@ export function chooseHold(run: Run, cluster: Cluster, survey: Survey): (outcome
     const reason = nearlyFull.length > 0 ? 'a disk is over 80% full' : 'a kubelet has imageMaximumGCAge';
     return { nodes: ready.filter((name) => atRisk.has(name)), seconds: ONE_ROUND_SECONDS, reason };
   };
+  return { after, isCertain: async () => (hold === 'auto' ? (await asked).length > 0 : hold > 0) };
 }

@@ -26,6 +26,7 @@ import { checkNamespaceLasts, explainByDeletion } from './deleted-namespace.ts';
 export interface AttemptOptions extends Safeguards {
   /** The images that the nodes are likely to hold already. */
   readonly recorded: ReadonlySet<Image>;
+  readonly unstarted: ReadonlySet<Image>;
   readonly podsPerNode: (group: Group) => number;
   readonly matchListedImages: ListedImageMatcher | undefined;
   /** A trial is mode continuous's, which may neither create Jobs nor patch pods. */
@@ -66,7 +67,7 @@ export async function attemptPull(
 ): Promise<PullOutcome> {
   const { settings } = run;
   const { plan, resolver } = target;
-  const { recorded, isTrial, unpacksAnew } = options;
+  const { recorded, unstarted, isTrial, unpacksAnew } = options;
   const random = randomBytes(4).toString('hex');
   const runId = isTrial ? `${TRIAL_RUN}-${random}` : random;
   const policies = isTrial ? [] : rolloutPolicies(rolloutOptionsOf(settings));
@@ -82,7 +83,7 @@ export async function attemptPull(
     const found = await resolveDependencies(run, cluster, pullers, dependencyOptionsOf(settings, part, prefix));
     const dependencies = withSafeguards({ ...found, template: { ...found.template, unpacksAnew } }, options);
     const runRef = { namespace, id, run: runId, prefix, copies: dependencies.secretCopies.length };
-    const objects = { runRef, dependencies, recorded, isGated };
+    const objects = { runRef, dependencies, recorded, unstarted, isGated };
     const beforeCreating = () => {
       created.add(runRef);
       run.leftovers?.add(runRef);

@@ -2,9 +2,10 @@
 
 import type { Cluster } from '../cluster/cluster.ts';
 import { type DiskCheckOptions, surveyDisks, withDiskCheck } from '../disk/check.ts';
+import { isTiny, needOf, type Survey } from '../disk/need.ts';
 import type { Problem } from '../errors.ts';
 import type { GateResult } from '../gate/evaluate.ts';
-import { chooseHold } from '../hold/choose.ts';
+import { chooseHold, type HoldChoice } from '../hold/choose.ts';
 import { holdImages, releaseHold } from '../hold/hold.ts';
 import type { Group, Image } from '../plan/plan.ts';
 import type { RunObjectOptions } from '../puller/run-objects.ts';
@@ -53,6 +54,18 @@ async function attemptWithRemedies(
   return outcome;
 }
 
+/**
+ * A container unpacks an image that is there already, and keeps one from the garbage collector. A tiny change that no
+ * node has and no hold keeps needs neither, and starting the helper and its containers would be half of its time.
+ */
+async function unstartedImages(survey: Survey, hold: HoldChoice | undefined): Promise<ReadonlySet<Image>> {
+  const { plan, recorded, nodes } = survey;
+  const isTinyChange = recorded.size > 0 && nodes?.every((node) => isTiny(needOf(survey, node), node));
+  if (!isTinyChange || !hold || (await hold.isCertain())) return recorded;
+  const listed = new Set(nodes?.flatMap(({ info }) => info.listedImages));
+  return new Set(plan.images.filter((image) => recorded.has(image) || !listed.has(image.ref)));
+}
+
 /** `target` is the whole run's, with an identity for each group. */
 export async function pullImages(
   run: Run,
@@ -77,8 +90,10 @@ export async function pullImages(
   const holdFor = isTrial ? undefined : chooseHold(run, cluster, survey);
   const held: RunObjectOptions[] = [];
   const hold: AttemptOptions['hold'] = async (objects, outcome) => {
-    if (holdFor && (await holdImages(run, cluster, objects, plan.images, await holdFor(outcome)))) held.push(objects);
+    if (holdFor && (await holdImages(run, cluster, objects, plan.images, await holdFor.after(outcome))))
+      held.push(objects);
   };
+  const unstarted = await unstartedImages(survey, holdFor);
   const wanted = run.settings['pods-per-node'];
   const podsPerNode = () => (wanted === 'auto' ? 1 : wanted);
   const isNew = (image: Image) => !recorded.has(image);
@@ -86,7 +101,7 @@ export async function pullImages(
     const isAuto = wanted === 'auto' && !isTrial;
     const counts = isAuto ? await choosePodCounts(run, cluster, plan, isNew, nodes, priority.risk) : undefined;
     return withDiskCheck(run, cluster, target, survey, options, (guardFor) => {
-      const usual = { recorded, podsPerNode, matchListedImages, isTrial, hold, guardFor, harmlessClass };
+      const usual = { recorded, unstarted, podsPerNode, matchListedImages, isTrial, hold, guardFor, harmlessClass };
       return attemptWithRemedies(run, (changes) => attemptPull(run, cluster, target, { ...usual, ...changes }), counts);
     });
   });

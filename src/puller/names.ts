@@ -15,8 +15,8 @@ export const CONTINUOUS_RUN = 'continuous';
 export const HANDLER_ANNOTATION = 'io.containerd.cri.runtime-handler';
 
 export const HELPER_CONTAINER = 'helper';
-/** What stops a container that only checks its image. */
-export const UNSET_VARIABLE = 'KUBE_PREPULL_ONLY_CHECKS_THIS_IMAGE';
+/** No pod has this container. Asking for its memory stops one that only checks its image. */
+export const NO_CONTAINER = 'KUBE_PREPULL_ONLY_CHECKS_THIS_IMAGE';
 export const WAVE_GATE = 'kube-prepull/wave';
 
 /** All that is needed to find and delete one run's objects. */

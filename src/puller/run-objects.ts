@@ -19,6 +19,8 @@ export interface RunObjectOptions {
   readonly isGated: boolean;
   /** The images that the record holds. */
   readonly recorded: ReadonlySet<Image>;
+  /** The images whose containers need not start. */
+  readonly unstarted: ReadonlySet<Image>;
 }
 
 /** Lets the run end at its own deadline, with its own result, before the owner takes the pullers away. */
@@ -46,7 +48,7 @@ function nodeTermsOf({ nodes: names, without = new Set() }: PullerSpec, nodes: r
 
 /** `nodes` is undefined if they cannot be read. */
 export function runPodTemplate(
-  { runRef, dependencies, isGated, recorded }: RunObjectOptions,
+  { runRef, dependencies, isGated, unstarted }: RunObjectOptions,
   puller: Puller,
   spec: PullerSpec,
   nodes: readonly NodeInfo[] | undefined,
@@ -55,7 +57,7 @@ export function runPodTemplate(
   const template = podTemplate(dependencies.template, {
     labels: podLabels(runRef, puller),
     images: [...spec.images, ...(spec.compared ?? []).map(twinOf)],
-    recorded,
+    unstarted,
     placement: nodes ? placement : { ...placement, tolerations: [...placement.tolerations, ...NOT_READY_TOLERATIONS] },
     pinTerms: nodeTermsOf(spec, nodes ?? []),
     secrets: dependencies.secretNamesOf(puller),

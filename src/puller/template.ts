@@ -8,7 +8,7 @@ import type { PullerDefaults } from '../sources/extraction.ts';
 import { asList, asMap, deepMerge, type Fields } from '../yaml/fields.ts';
 import { type DiskGuard, guardContainer } from './disk-guard.ts';
 import { FOR_EVER, INSTALL_SLEEPER, SLEEPER, SLEEPER_DIR } from './helper-scripts.ts';
-import { containerName, HANDLER_ANNOTATION, HELPER_CONTAINER, UNSET_VARIABLE, WAVE_GATE } from './names.ts';
+import { containerName, HANDLER_ANNOTATION, HELPER_CONTAINER, NO_CONTAINER, WAVE_GATE } from './names.ts';
 
 /** What all the pods of a run have in common. */
 export interface PodTemplateOptions {
@@ -34,8 +34,8 @@ export interface PodTemplateOptions {
 export interface PodContents {
   readonly labels: Readonly<Record<string, string>>;
   readonly images: readonly Image[];
-  /** The images that the nodes are likely to hold already. */
-  readonly recorded?: ReadonlySet<Image>;
+  /** The images whose containers need not start. */
+  readonly unstarted?: ReadonlySet<Image>;
   readonly placement: Placement;
   /** Narrows the placement. */
   readonly pinTerms: readonly Term[];
@@ -78,21 +78,23 @@ function container(options: PodTemplateOptions, own: Container, memory: string):
 }
 
 /**
- * A kubelet makes sure of a container's image, and only then finds that this variable is not set. Its error proves the
+ * A kubelet makes sure of a container's image, and only then finds that this variable cannot be set. Its error proves the
  * image as a start would, at a small part of the cost. Only a start tells the digest.
  */
-const NEVER_START = { subPathExpr: `$(${UNSET_VARIABLE})` };
+const NEVER_START = {
+  env: [{ name: 'UNSET', valueFrom: { resourceFieldRef: { containerName: NO_CONTAINER, resource: 'limits.memory' } } }],
+  volumeMounts: undefined,
+};
+const START = { volumeMounts: [{ name: 'sleeper', mountPath: SLEEPER_DIR, readOnly: true }] };
 
-function imageContainer(options: PodTemplateOptions, image: Image, isKnown = false): Container {
+function imageContainer(options: PodTemplateOptions, image: Image, isUnstarted = false): Container {
   const isAlwaysPulled = image.mayBeStale || options.unpacksAnew || options.withOwnSnapshotter?.has(image.ref);
   const own = {
     name: containerName(image),
     image: image.ref,
     imagePullPolicy: isAlwaysPulled ? 'Always' : 'IfNotPresent',
     command: [SLEEPER, FOR_EVER],
-    volumeMounts: [
-      { name: 'sleeper', mountPath: SLEEPER_DIR, readOnly: true, ...(isKnown && !isAlwaysPulled ? NEVER_START : {}) },
-    ],
+    ...(isUnstarted && !isAlwaysPulled ? NEVER_START : START),
   };
   return container(options, own, '16Mi');
 }
@@ -100,10 +102,11 @@ function imageContainer(options: PodTemplateOptions, image: Image, isKnown = fal
 /** An init container may have none, whatever the overrides give each container. */
 const NO_PROBES = { livenessProbe: undefined, readinessProbe: undefined, startupProbe: undefined };
 
-function containersOf(options: PodTemplateOptions, { images, recorded, guard, identity }: PodContents) {
+function containersOf(options: PodTemplateOptions, { images, unstarted, guard, identity }: PodContents) {
+  const volumes = [{ name: 'sleeper', emptyDir: {} }];
   // Only making a container shows that its image is unpacked for a RuntimeClass.
-  const containers = images.map((image) => imageContainer(options, image, !identity?.runtime && recorded?.has(image)));
-  if (options.unpacksAnew === 'without-helper' && identity?.runtime) return { containers };
+  const containers = images.map((image) => imageContainer(options, image, !identity?.runtime && unstarted?.has(image)));
+  if (options.unpacksAnew === 'without-helper' && identity?.runtime) return { volumes, containers };
   const helper = {
     image: options.helperImage,
     imagePullPolicy: options.unpacksAnew || options.withOwnSnapshotter?.size ? 'Always' : 'IfNotPresent',
@@ -116,8 +119,10 @@ function containersOf(options: PodTemplateOptions, { images, recorded, guard, id
     lifecycle: { postStart: { exec: { command: ['/bin/sh', '-c', INSTALL_SLEEPER] } } },
     volumeMounts: [{ name: 'sleeper', mountPath: SLEEPER_DIR }],
   };
-  const startsAny = containers.length === 0 || containers.some(({ volumeMounts }) => !volumeMounts?.[0]?.subPathExpr);
+  const startsAny = containers.length === 0 || containers.some(({ volumeMounts }) => volumeMounts);
   return {
+    // A kubelet takes a third of a second to find that a pod's volumes are ready.
+    volumes: startsAny || guard ? volumes : undefined,
     initContainers: guard && [container(options, { ...helper, ...NO_PROBES, ...guardContainer(guard) }, '64Mi')],
     containers: startsAny ? [container(options, setup, '64Mi'), ...containers] : containers,
   };
@@ -162,7 +167,6 @@ export function podTemplate(options: PodTemplateOptions, pod: PodContents): PodT
         imagePullSecrets: [...pod.secrets.map((name) => ({ name })), ...asList(changes.imagePullSecrets)],
       }),
       schedulingGates: pod.isGated ? [{ name: WAVE_GATE }] : undefined,
-      volumes: [{ name: 'sleeper', emptyDir: {} }],
       ...containersOf(options, pod),
     },
   };

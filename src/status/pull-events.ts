@@ -1,7 +1,7 @@
 // Reads the events in which a kubelet tells of its pulls.
 
 import type { ObjectTypes } from '../cluster/resources.ts';
-import { UNSET_VARIABLE } from '../puller/names.ts';
+import { NO_CONTAINER } from '../puller/names.ts';
 
 /** A kubelet sends this many events about one pod, and after that one every five minutes. */
 export const EVENT_BURST = 25;
@@ -39,7 +39,7 @@ function isCombined({ message = '' }: ObjectTypes['events']): boolean {
 /** Whether its container has started, or has been stopped just short of that. A combined event may name the wrong one. */
 export function isPastPull(event: ObjectTypes['events']): boolean {
   const { reason, message = '' } = event;
-  return !isCombined(event) && (reason === 'Started' || (reason === 'Failed' && message.endsWith(UNSET_VARIABLE)));
+  return !isCombined(event) && (reason === 'Started' || (reason === 'Failed' && message.includes(NO_CONTAINER)));
 }
 
 export function readPullEvent(event: ObjectTypes['events']): PullEvent | undefined {
