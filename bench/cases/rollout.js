@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import { lab, runLab } from '../../scripts/lib/lab.js';
+import { barePull } from '../lib/bare.js';
 import { sideBySide } from '../lib/builds.js';
 import { createNamespace, deleteDeployment, deployment, rollOut, untilPods } from '../lib/deploy.js';
-import { ctrPull, newImages, pull, settle, useNodes } from '../lib/nodes.js';
-import { runCli } from '../lib/product.js';
+import { checkingStores, ctrPull, newImages, pull, settle, useNodes } from '../lib/nodes.js';
+import { HELPER, runCli } from '../lib/product.js';
 import { medians } from '../lib/sample.js';
 import { scratch } from '../lib/scratch.js';
-import { time } from '../lib/table.js';
+import { timeRow } from '../lib/table.js';
 
 const MB = 60;
 const MBIT = 40;
@@ -52,15 +53,18 @@ async function threeWays(strategy) {
   return ways;
 }
 
+/** A node can be checked before it downloads only by an init container. This one does nothing. */
+async function bareDaemonSet({ isChecked }) {
+  const images = [await newImage(MB)];
+  const spec = isChecked ? { initContainers: [{ name: 'check', image: HELPER, command: ['/bin/sh', '-c', ':'] }] } : {};
+  return checkingStores({ images }, () => barePull([{ namespace: NAMESPACE, images, spec }], NODES.length));
+}
+
 async function onSlowLinks(runs, once) {
   await useNodes(NODES);
   await createNamespace(NAMESPACE);
   await shape(`${MBIT}mbit`);
   return medians(runs, once).finally(() => shape('off'));
-}
-
-function row(title, seconds, name, other) {
-  return { title, figure: seconds, ours: time(seconds), other: `${name}: ${time(other)}`, ratio: seconds / other };
 }
 
 export const rollout = {
@@ -71,12 +75,18 @@ export const rollout = {
     const found = await onSlowLinks(runs, async () => {
       const { cold, ours, warm } = await threeWays('RollingUpdate');
       const bare = (await ctrPull(await newImage(MB))).seconds;
-      return { cold: cold.all, ours: ours.all, warm: warm.all, step: ours.step, bare };
+      const [unchecked, checked] = [
+        await bareDaemonSet({ isChecked: false }),
+        await bareDaemonSet({ isChecked: true }),
+      ];
+      return { cold: cold.all, ours: ours.all, warm: warm.all, step: ours.step, bare, unchecked, checked };
     });
-    return sideBySide(found, ({ cold, ours, warm, step, bare }) => [
-      row(`Rolling update, 3 nodes, ${MB} MB at ${MBIT} Mbit/s`, ours, 'without the step', cold),
-      row('The same', ours, 'image there already', warm),
-      row('The step before it', step, '`ctr images pull` on one node', bare),
+    return sideBySide(found, ({ cold, ours, warm, step, bare, unchecked, checked }) => [
+      timeRow(`Rolling update, 3 nodes, ${MB} MB at ${MBIT} Mbit/s`, ours, 'without the step', cold),
+      timeRow('The same', ours, 'image there already', warm),
+      timeRow('The step before it', step, '`ctr images pull` on one node', bare),
+      timeRow('The same', step, 'a bare DaemonSet', unchecked),
+      timeRow('The same', step, 'a bare DaemonSet with an empty init container', checked),
     ]);
   },
 };
@@ -91,8 +101,8 @@ export const recreate = {
       return { cold: cold.first, ours: ours.first, warm: warm.first };
     });
     return sideBySide(found, ({ cold, ours, warm }) => [
-      row('Downtime of a `Recreate` deploy', ours, 'without the step', cold),
-      row('The same', ours, 'image there already', warm),
+      timeRow('Downtime of a `Recreate` deploy', ours, 'without the step', cold),
+      timeRow('The same', ours, 'image there already', warm),
     ]);
   },
 };

@@ -10,6 +10,11 @@ export const time = (seconds) =>
 export const size = (mb) => `${Math.round(mb)} MB`;
 export const count = (number) => number.toLocaleString('en-US');
 
+/** A row for a time beside another's. */
+export function timeRow(title, seconds, name, other) {
+  return { title, figure: seconds, ours: time(seconds), other: `${name}: ${time(other)}`, ratio: seconds / other };
+}
+
 export function table(rows, baselineName) {
   const columns = {
     Case: ({ title }) => title,
