@@ -6,6 +6,7 @@ import { quote } from '../../format.ts';
 import { matchesPath } from '../../globs.ts';
 import { flagIsOn, readHelmArguments } from '../../helm/flags.ts';
 import { tryStat } from '../../io/files.ts';
+import { runGit } from '../../io/git.ts';
 import { LIMITS } from '../../limits.ts';
 import { parseAsGo } from '../../yaml/booleans.ts';
 import { asList, asMap, asString, type Fields, getPath } from '../../yaml/fields.ts';
@@ -18,7 +19,14 @@ import type { ObjectContext } from '../rendering.ts';
 import { type ChartContext, fetchChart } from './fetch.ts';
 import { chartFilesIn } from './traits.ts';
 
-type LocalContext = ChartContext & Pick<ObjectContext, 'reach'> & Partial<Pick<ObjectContext, 'allSources'>>;
+type LocalContext = ChartContext &
+  Pick<ObjectContext, 'reach'> &
+  Partial<Pick<ObjectContext, 'allSources'>> & {
+    /** Set if the deploy takes the chart from a clone of its own, which has nothing that Git ignores. */
+    readonly isCloned?: boolean;
+  };
+
+const LOCKS = ['Chart.lock', 'requirements.lock'];
 
 /** Helm follows a link wherever it leads, and lets a template read `.git`. A chart with either is rendered from a copy. */
 function isPlain(folder: string): boolean {
@@ -67,10 +75,29 @@ function dependenciesIn(root: string, folder: string, ...names: readonly string[
   return paths.flatMap((path) => asList(readYamlMap(path).dependencies).map(asMap));
 }
 
-/** Those that are not in charts/, at the locked version if there is one. */
-function missingDependencies({ options }: LocalContext, root: string, folder: string): Fields[] {
+/** What a `helm dependency build` has left in the chart and Git ignores, as paths from the chart. */
+async function leftovers({ signal }: RunContext, root: string, folder: string): Promise<string[]> {
   const charts = findInside(root, folder, 'charts');
-  const entries = charts && isFolder(charts) ? entriesInside(root, charts) : [];
+  const archives = charts && isFolder(charts) ? readdirSync(charts).filter((name) => name.endsWith('.tgz')) : [];
+  if (archives.length === 0) return [];
+  const paths = ['Chart.yaml', ...LOCKS, ...archives.map((name) => `charts/${name}`)];
+  const input = paths.map((path) => `${join(folder, path)}\0`).join('');
+  const listed = (await runGit(folder, ['check-ignore', '-z', '--stdin'], { signal, input }))?.stdout.split('\0');
+  const ignored = paths.filter((path) => listed?.includes(join(folder, path)));
+  // A chart that is ignored as a whole has not come from this repository.
+  return ignored.includes('Chart.yaml') ? [] : ignored;
+}
+
+/** Those that are not in charts/, at the locked version if there is one. */
+function missingDependencies(
+  { options }: LocalContext,
+  root: string,
+  folder: string,
+  stale: readonly string[],
+): Fields[] {
+  const charts = findInside(root, folder, 'charts');
+  const entries =
+    charts && isFolder(charts) ? entriesInside(root, charts, (name) => !stale.includes(`charts/${name}`)) : [];
   const folders = entries.flatMap((entry) => (entry.isFolder && findInside(root, entry.real, 'Chart.yaml')) || []);
   const archives = entries.flatMap(({ name, real, isFolder }) => (!isFolder && name.endsWith('.tgz') ? real : []));
   const present = [...folders.map(readText), ...chartFilesIn(archives)].map((text) =>
@@ -80,7 +107,7 @@ function missingDependencies({ options }: LocalContext, root: string, folder: st
     ),
   );
   const isUpdate = flagIsOn(readHelmArguments(options.helmArgs).flags, 'dependency-update');
-  const locked = isUpdate ? [] : dependenciesIn(root, folder, 'Chart.lock', 'requirements.lock');
+  const locked = isUpdate ? [] : dependenciesIn(root, folder, ...LOCKS.filter((name) => !stale.includes(name)));
   const declared = dependenciesIn(root, folder, 'Chart.yaml', 'requirements.yaml');
   return declared
     .map((one, index) => {
@@ -115,10 +142,12 @@ async function prepare(
   }
   if (!isFolder(folder)) return folder;
   pathInside(root, folder, 'Chart.yaml');
-  const missing = missingDependencies(context, root, folder);
-  if (missing.length === 0 && isPlain(folder)) return folder;
+  const stale = context.isCloned ? await leftovers(ctx, root, folder) : [];
+  const missing = missingDependencies(context, root, folder, stale);
+  if (missing.length + stale.length === 0 && isPlain(folder)) return folder;
 
   const copy = copyChart(root, folder, context.workspace.newFolder());
+  for (const path of stale) rmSync(join(copy, path), { force: true, recursive: true });
   // It has been applied, and must not hide files of the dependencies, which Helm would have packed.
   if (missing.length > 0) rmSync(join(copy, '.helmignore'), { force: true });
   for (const [index, dependency] of missing.entries()) {
@@ -141,5 +170,7 @@ async function prepare(
 /** What to give Helm for the chart or archive at `folder`. It is shared, and must not be changed. */
 export function localChart(ctx: RunContext, context: LocalContext, root: string, folder: string): Promise<string> {
   context.reach(folder);
-  return context.workspace.once(['local chart', root, folder], () => prepare(ctx, context, root, folder, []));
+  return context.workspace.once(['local chart', root, folder, context.isCloned], () =>
+    prepare(ctx, context, root, folder, []),
+  );
 }

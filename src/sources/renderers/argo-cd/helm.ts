@@ -52,7 +52,7 @@ function capabilityFlags({ kubeVersion, apiVersions, skipCrds }: Fields): HelmFl
 
 export async function renderHelm(ctx: RunContext, context: ObjectContext, source: Source): Promise<RenderOutput> {
   const { application, settings, root, folder } = source;
-  const chart = await localChart(ctx, context, root, folder);
+  const chart = await localChart(ctx, { ...context, isCloned: true }, root, folder);
   const expand = await buildVariables(ctx, context, source);
   const files = new HelmFiles(ctx, context, source, expand);
   const values = [...(await files.values()), ...inlineValues(source)];

@@ -94,6 +94,6 @@ export async function chartOf(ctx: RunContext, release: FoundObject, context: Ob
     );
   }
   const root = await sourceRoot(ctx, source, release, context);
-  const chart = await localChart(ctx, context, root, pathInSource(root, spec.chart));
+  const chart = await localChart(ctx, { ...context, isCloned: true }, root, pathInSource(root, spec.chart));
   return withValuesFiles(spec, chart, root, context);
 }
