@@ -279,3 +279,16 @@ test.for([
 ])('%s is the same repository', (url) => {
   expect(normalizeUrl(url)).toBe('example.com/acme/fleet');
 });
+
+fluxTest("a base's chart gets the nearest namespace of each overlay that uses it", async () => {
+  const root = repository({
+    'all/kustomization.yaml': { namespace: 'outer', resources: ['../a', '../b'] },
+    'a/kustomization.yaml': { namePrefix: 'a-', namespace: 'inner', resources: ['../base'] },
+    'b/kustomization.yaml': { namePrefix: 'b-', resources: ['../base'] },
+    'base/kustomization.yaml': { helmCharts: [{ name: 'app' }], resources: ['db.yaml'] },
+    'base/db.yaml': deployment('db', 'db:1'),
+    ...chartFiles('base/charts/app', { tags: { app: '{{ .Release.Namespace }}' } }),
+  });
+
+  expect(imagesFor(await planIn(root, 'all'))).toEqual(['app:inner', 'app:outer', 'db:1']);
+});

@@ -34,9 +34,7 @@ export async function buildKustomization(
   for (const one of folders) for (const path of [one.folder, ...one.files.values()]) context.reach(path);
   return context.workspace.once(['kustomize', root, folder, kustomization, forCharts], async () => {
     const copy = context.workspace.newFolder();
-    const inflated = [];
-    for (const one of folders) inflated.push(await inflateCharts(ctx, context, root, one, forCharts));
-    writeCopy(root, inflated, copy);
+    writeCopy(root, await inflateCharts(ctx, context, root, folders, forCharts), copy);
     const text = await runKustomize(ctx, copy, join(copy, relative(root, folder)));
     rmSync(copy, { recursive: true });
     return text;

@@ -1,11 +1,12 @@
 // Renders a kustomization's `helmCharts` into resources, so that Kustomize need not be allowed to run Helm.
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { unique } from '../../collections.ts';
 import type { RunContext } from '../../context.ts';
 import { quote } from '../../format.ts';
 import type { HelmFlag } from '../../helm/flags.ts';
 import type { ValuesFile } from '../../helm/values.ts';
+import { giveWay } from '../../io/cancellation.ts';
 import { parseYaml } from '../../yaml/documents.ts';
 import { asList, asMap, asString, type Fields, getPath, isMap } from '../../yaml/fields.ts';
 import { CannotRender, whileParsing } from '../cannot-render.ts';
@@ -15,7 +16,7 @@ import { templateSourceChart } from '../charts/render.ts';
 import { findInside, pathInside, shownPath } from '../confine.ts';
 import type { ObjectContext } from '../rendering.ts';
 import type { GatheredFolder } from './copy.ts';
-import { readText } from './file.ts';
+import { mapPaths, readText } from './file.ts';
 import { NeedsHelm, runKustomize } from './run.ts';
 
 /** Kustomize's own merge, in which a null among the changes removes its key, so that the chart's default applies again. */
@@ -61,11 +62,12 @@ function flagsOf(entry: Fields): HelmFlag[] {
   ];
 }
 
-export async function inflateCharts(
+async function inflateFolder(
   ctx: RunContext,
   context: ObjectContext,
   root: string,
   gathered: GatheredFolder,
+  outerNamespace: string | undefined,
   overrides: Fields | undefined,
 ): Promise<GatheredFolder> {
   const { folder } = gathered;
@@ -85,7 +87,7 @@ export async function inflateCharts(
       repo && !findInside(root, folder, path)
         ? await fetchChart(ctx, context, { repo, name, version })
         : await localChart(ctx, context, root, pathInside(root, folder, path));
-    const namespace = asString(entry.namespace) ?? asString(kustomization.namespace) ?? context.options.namespace;
+    const namespace = asString(entry.namespace) ?? outerNamespace ?? context.options.namespace;
     const { text } = await templateSourceChart(ctx, context, {
       title: `the chart ${name} of ${shownPath(folder)}`,
       chart,
@@ -99,4 +101,39 @@ export async function inflateCharts(
     resources.push(`.charts/${index}.yaml`);
   }
   return { folder, files, kustomization: { ...kustomization, resources } };
+}
+
+/** A chart gets the namespace of the nearest kustomization on the way to it, so a base is copied for each namespace. */
+export async function inflateCharts(
+  ctx: RunContext,
+  context: ObjectContext,
+  root: string,
+  folders: readonly GatheredFolder[],
+  overrides: Fields | undefined,
+): Promise<readonly GatheredFolder[]> {
+  const [top] = folders;
+  if (!top || !folders.some(({ kustomization }) => kustomization.helmCharts)) return folders;
+  const uses: { gathered: GatheredFolder; namespace: string | undefined; place: string }[] = [];
+  const placeOf = (gathered: GatheredFolder, outer?: string) => {
+    const namespace = asString(gathered.kustomization.namespace) ?? outer;
+    const earlier = uses.filter((use) => use.gathered === gathered);
+    const same = earlier.find((use) => use.namespace === namespace);
+    if (same) return same.place;
+    const place = earlier.length === 0 ? gathered.folder : join(root, '.again', String(uses.length));
+    uses.push({ gathered, namespace, place });
+    return place;
+  };
+  placeOf(top);
+  const byFolder = new Map(folders.map((one) => [one.folder, one]));
+  const inflated: GatheredFolder[] = [];
+  for (const { gathered, namespace, place } of uses) {
+    await giveWay(ctx.signal);
+    const kustomization = mapPaths(gathered.kustomization, (path) => {
+      const base = byFolder.get(resolve(gathered.folder, path));
+      return base ? `./${relative(place, placeOf(base, namespace))}` : path;
+    });
+    const own = await inflateFolder(ctx, context, root, { ...gathered, kustomization }, namespace, overrides);
+    inflated.push({ ...own, folder: place });
+  }
+  return inflated;
 }
