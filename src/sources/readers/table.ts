@@ -14,6 +14,7 @@ import { kruiseReaders } from './operators/kruise.ts';
 import { kueueReader } from './operators/kueue.ts';
 import { nimReaders } from './operators/nim.ts';
 import { nvidiaReaders } from './operators/nvidia.ts';
+import { openYurtReader } from './operators/openyurt.ts';
 import { jobSetReader, knativeReaders, kubeflowReaders, leaderWorkerSetReader } from './operators/pod-templates.ts';
 import { prometheusReaders } from './operators/prometheus.ts';
 import { rabbitMqReader } from './operators/rabbitmq.ts';
@@ -49,6 +50,7 @@ export const READERS_BY_PROJECT: Readonly<Record<string, readonly Reader[]>> = {
   'NVIDIA NIM operator': nimReaders,
   OpenKruise: kruiseReaders,
   OpenShift: [triggerReader, ...imageStreamReaders],
+  OpenYurt: [openYurtReader],
   'Operator Lifecycle Manager': [olmReader],
   'Prometheus operator': prometheusReaders,
   RabbitMQ: [rabbitMqReader],

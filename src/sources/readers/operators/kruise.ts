@@ -17,7 +17,7 @@ import { readPods } from '../results.ts';
 const GROUP = 'apps.kruise.io';
 
 /** What becomes of a need in a subset, which narrows its pod's nodes, adds tolerations, and may patch its images. */
-function inSubset(need: Need, subset: Fields, owner: Manifest): Need[] {
+export function inSubset(need: Need, subset: Fields, owner: Manifest): Need[] {
   const locate = locatorOf(owner);
   const patch = mapAt(subset, 'patch.spec');
   const required = { nodeSelectorTerms: [subset.nodeSelectorTerm ?? subset.requiredNodeSelectorTerm] };
