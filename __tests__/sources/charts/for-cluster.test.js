@@ -119,6 +119,17 @@ test('an upgrade counts if it only moves a pod, or has another image on a line o
   expect(imagesFor(run, { labels: { pool: 'later' } })).toEqual(['db:1', 'web:first', 'web:later']);
 });
 
+test.for([undefined, '>=1.27.0-0'])(
+  'an image for clusters before 1.29 is warned of, with kubeVersion %s',
+  async (kubeVersion) => {
+    const pod = podRunning('web:{{ semverCompare "<1.29-0" .Capabilities.KubeVersion.Version | ternary "old" "new" }}');
+
+    const run = await plan(ROUTES.chart(chartOf(pod, 'chart', { kubeVersion })));
+
+    expect(run.warnings).toEqual([expect.stringContaining('--kube-version')]);
+  },
+);
+
 test('a version in an image on a line of its own is warned of', async () => {
   const run = await plan(ROUTES.chart(chartOf(BY_VERSION.replace('image: ', 'image:\n      '))));
 

@@ -7,8 +7,11 @@ import { SourceApis } from './apis.ts';
 import type { ChartContext } from './fetch.ts';
 import type { ChartTraits } from './traits.ts';
 
-/** Each differs from Helm's own guess in its minor and patch number. The second is for a chart that needs a newer one. */
-const OTHER_VERSIONS = ['1.30.99', '1.99.99'];
+/**
+ * The first that a chart accepts is compared with Helm's own guess. Many charts keep images for clusters before 1.25,
+ * and a warning of those would concern almost nobody.
+ */
+const OTHER_VERSIONS = [25, 26, 27, 28, 29, 30, 99].map((minor) => `1.${minor}.99`);
 const IMAGE_WORD = /(?:image\w{0,20}|\btag)["']?(?:[:=]|\s+value:)\s*(?:[>|][-+]?\s+)?(?=(\S{1,500}))/gi;
 /** Linux starts no program with an argument of 128 KiB, and a cluster with Crossplane has more APIs than that. */
 const MAX_API_CHARACTERS = 100_000;
