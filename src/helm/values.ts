@@ -80,5 +80,7 @@ export function inspectValues({ name, text = '' }: ValuesFile): { texts: ValueTe
 }
 
 export function ambiguousTag(tag: string, where: string): Failure {
-  return badInput(`the tag ${tag} at ${where} is read as a number, which can change it`, `quote it: "${tag}"`);
+  // Flux substitutes in Kustomize's output, which has no quotes around a variable.
+  const fix = `quote it: "${tag}"; for a Flux variable, write \${quote}\${NAME}\${quote} and set the variable quote to '"'`;
+  return badInput(`the tag ${tag} at ${where} is read as a number, which can change it`, fix);
 }

@@ -194,3 +194,19 @@ fluxTest.for([
 ])('a variable from outside that fills %s is refused', async ([, key, template, words]) => {
   expectRefused(await planChart(FROM_SECRET.postBuild, { [key]: '${IT}' }, { [key]: [] }, template), words);
 });
+
+fluxTest('a variable that makes a tag a number is refused though it is quoted, and the advice works', async () => {
+  const planWith = (tag) =>
+    planIn(
+      repository({
+        'cluster/all.yaml': kustomization('apps', './apps', {
+          postBuild: { substitute: { NAME: '1.10', quote: '"' } },
+        }),
+        'apps/all.yaml': release('web', { values: { tags: { imagetag: tag } } }),
+        ...chartFiles(),
+      }),
+    );
+
+  expectRefused(await planWith('${NAME}'), /write \$\{quote\}\$\{NAME\}\$\{quote\}/);
+  expect(imagesFor(await planWith('${quote}${NAME}${quote}'))).toContain('imagetag:1.10');
+});
