@@ -75,7 +75,7 @@ test('long and deeply nested texts overflow nothing', () => {
   const long = 'x'.repeat(8_000_000);
 
   expect(envsubst(`${long}\${TWO}`) === `${long}2`).toBe(true);
-  expect(() => envsubst('${A:='.repeat(100_000))).toThrow(BadSubstitution);
+  expect(() => envsubst('${A:='.repeat(100_000))).toThrow(/limit of 50 levels/);
 });
 
 test.for([

@@ -146,7 +146,9 @@ export class Substitution {
   }
 
   private expression(depth: number): string {
-    if (depth > MAX_NESTING) throw new BadSubstitution();
+    if (depth > MAX_NESTING) {
+      throw new CannotRender(`its variables are nested past the limit of ${MAX_NESTING} levels`, 'nest fewer');
+    }
     const isLength = this.expect(/\$\{#?/y).endsWith('#');
     const name = this.expect(NAME);
     const operator = (isLength ? undefined : this.take(OPERATOR)) ?? '';
