@@ -83,3 +83,25 @@ fluxTest(
     expect(run.warnings).toEqual([expect.stringContaining('refers to flux-system/typo')]);
   },
 );
+
+test.for([
+  ['main', '', [], 1],
+  ['main', 'production', [], 0],
+  ['main', '', ['checkout', '--detach'], 0],
+  ['main', '', ['reset', '--soft', 'origin/production'], 0],
+  ['feature', 'main', [], 0],
+])(
+  'with only production followed, %s for "%s" after %j gets %i warnings',
+  async ([current, target, command, count]) => {
+    vi.stubEnv('GITHUB_BASE_REF', target);
+    const root = clone(argoCd('production'), current);
+    if (command.length > 0) git(root, ...command, '--quiet');
+
+    const run = await planIn(root);
+
+    expect(imagesFor(run)).toEqual(['web:edited']);
+    expect(run.warnings).toEqual(
+      Array(count).fill(expect.stringMatching(/on production, but .* has main checked out/)),
+    );
+  },
+);

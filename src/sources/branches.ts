@@ -1,4 +1,4 @@
-// Where the sources follow several branches of one repository, tells which the working tree stands for, and reads the rest.
+// Tells which of the branches that the sources follow the working tree stands for, and reads the rest from Git.
 import { join } from 'node:path';
 import type { RunContext } from '../context.ts';
 import { runGit } from '../io/git.ts';
@@ -14,6 +14,8 @@ interface Branches {
   /** What `HEAD` means in a source. */
   readonly usual: string;
   readonly inTree: string | undefined;
+  /** Set if the default branch is checked out, no source follows it, and it is on its way to no other. */
+  readonly isUnfollowed: boolean;
   readonly commits: ReadonlyMap<string, string>;
 }
 
@@ -43,8 +45,9 @@ async function readBranches(
     '$1',
   );
   const followed = named.map((name) => (name === 'HEAD' ? usual : name));
-  const likeliest = [current, ...(isOwn ? BRANCH_VARIABLES.map((name) => process.env[name]) : []), usual, ...followed];
-  return { usual, commits, inTree: likeliest.find((name) => name && followed.includes(name)) };
+  const meant = [current, ...(isOwn ? BRANCH_VARIABLES.flatMap((name) => process.env[name] || []) : [])];
+  const inTree = [...meant, usual, ...followed].find((name) => followed.includes(name));
+  return { usual, commits, inTree, isUnfollowed: inTree !== usual && meant.every((name) => name === usual) };
 }
 
 export interface BranchRequest {
@@ -63,14 +66,20 @@ export async function findBranch(
   { workspace, warnOnce }: ObjectContext,
   { title, checkout, isOwn, branch: written, named }: BranchRequest,
 ): Promise<Checkout> {
-  if (named.size < 2) return checkout;
   const { root, gitFolder } = checkout;
-  const { usual, inTree, commits } = await workspace.once(['branches', root, title], () =>
+  const { usual, inTree, isUnfollowed, commits } = await workspace.once(['branches', root, title, named.size > 1], () =>
     readBranches(ctx, gitFolder, [...named], isOwn),
   );
   const branch = written === 'HEAD' ? usual : written;
-  if (branch === inTree) return checkout;
   const commit = commits.get(branch);
+  // The working tree is still read, as the job may be about to promote it to that branch.
+  if (branch === inTree && isUnfollowed && commit !== checkout.commit) {
+    warnOnce(
+      `${title} is followed on ${branch}, but ${shownPath(root)} has ${usual} checked out, and was read in its place; ` +
+        `check out ${branch}, or run git checkout --detach if this commit is about to become it`,
+    );
+  }
+  if (branch === inTree) return checkout;
   if (!commit) {
     warnOnce(
       `${title} is followed on the branch ${branch}, which is not in this clone. The files in ${shownPath(root)} were ` +
