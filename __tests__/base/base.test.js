@@ -312,3 +312,18 @@ test.for(['blob:none', 'tree:0'])('a clone with the filter %s fetches the base i
   expect(JSON.parse(stdout).diff.removed).toHaveLength(12);
   expect([1, 2]).toContain(readFileSync(trace, 'utf8').match(/built-in: git fetch /g).length);
 });
+
+test.for(['web', 'web:$TAG', 'ghcr.io/acme/web:2'])(
+  'what replaces %s is added, and nothing is removed',
+  async (image) => {
+    const root = repository({ 'm.yaml': [app(image), pod(running('db:1'), { name: 'db' })] });
+
+    const run = await plan({
+      manifests: join(root, 'm.yaml'),
+      'replace-images': 'web=ghcr.io/acme/web:2',
+      base: 'HEAD',
+    });
+
+    expect([diffOf(run), run.warnings]).toEqual([{ added: 'ghcr.io/acme/web:2' }, []]);
+  },
+);

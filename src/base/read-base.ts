@@ -16,6 +16,7 @@ import { realPathOf } from '../sources/confine.ts';
 import { Repository } from '../sources/git-repository.ts';
 import type { SourceOptions } from '../sources/options.ts';
 import { readSources } from '../sources/sources.ts';
+import { replaceImages } from '../target/replace-images.ts';
 import { addClusterRuntimeClasses } from '../target/runtime-classes.ts';
 import { resolveCommit } from './commit.ts';
 import { BasePaths } from './paths.ts';
@@ -57,7 +58,12 @@ async function needsOf(
   cluster?: ClusterReader,
 ): Promise<readonly SelectedNeed[]> {
   const extraction = await readSources(run, { ...sourceOptionsOf(run.settings, namespace), cluster, ...atBase });
-  const placed = await addClusterRuntimeClasses(run, cluster, extraction.needs);
+  const replacements = run.settings['replace-images'];
+  // What the base was deployed with in their place is not known, so the replacements count as added.
+  const kept = replaceImages(extraction.needs, replacements, run.log.warn).filter(
+    (need) => !replacements.some(({ image }) => image === need.image),
+  );
+  const placed = await addClusterRuntimeClasses(run, cluster, kept);
   return selectNeeds(placed.needs, filtersOf(run.settings), extraction.optional).needs;
 }
 
