@@ -26,3 +26,12 @@ test('a class that was given is a reason for one pod only if it outranks some ot
 
   expect(risks).toEqual([expect.stringContaining('puller'), undefined, undefined]);
 });
+
+test('no class is borrowed, and so none is blamed for a refusal, where every puller has its own', () => {
+  const classes = [SYSTEM, one('puller', -5), one('placeholder', -10)];
+  const borrowed = (...given) => choosePriority(classes, given).harmlessClasses;
+
+  expect(borrowed('puller')).toEqual([]);
+  expect(borrowed('puller', undefined)).toEqual(['placeholder']);
+  expect(borrowed('not-there-yet')).toEqual(['placeholder']);
+});

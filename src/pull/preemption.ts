@@ -20,7 +20,7 @@ const UNPROTECTED = 'more could preempt other pods';
 
 /**
  * Admission takes `preemptionPolicy` from the class and from nowhere else. So a class is borrowed that never preempts,
- * or else the lowest, as no pod preempts its equal. `given` are the classes that the user or a chart gave to pullers.
+ * or else the lowest, as no pod preempts its equal. `given` has what the user or a chart gave each namespace's pullers.
  */
 export function choosePriority(all: readonly ObjectTypes['priorityclasses'][], given: readonly unknown[]): Priority {
   const classes = all
@@ -38,8 +38,9 @@ export function choosePriority(all: readonly ObjectTypes['priorityclasses'][], g
   const risky = classes.find(
     ({ name, preempts, value }) => given.includes(name) && preempts && value > Math.min(lowest, 0),
   );
+  const isAnyWithout = given.length === 0 || given.some((one) => !classes.some(({ name }) => name === one));
   return {
-    harmlessClasses: usual.preempts && lowest < usual.value ? harmless.map(({ name }) => name) : [],
+    harmlessClasses: isAnyWithout && usual.preempts && lowest < usual.value ? harmless.map(({ name }) => name) : [],
     risk: risky && `with the PriorityClass ${risky.name}, ${UNPROTECTED}`,
   };
 }
@@ -54,9 +55,9 @@ export async function readPriority(run: Run, cluster: ClusterReader, target: Pla
   }
   const overridden = getPath(run.settings['pod-overrides'], 'spec', 'priorityClassName');
   if (overridden !== undefined) return { ...choosePriority(classes, [overridden]), harmlessClasses: [] };
-  const ofCharts = [target, ...target.guests].map(({ defaults }) => defaults?.priorityClass);
+  const ofCharts = splitByNamespace(target).map(({ defaults }) => defaults?.priorityClass);
   const priority = choosePriority(classes, ofCharts);
-  if (priority.harmlessClasses[0] && !ofCharts.some(Boolean)) {
+  if (priority.harmlessClasses[0]) {
     run.log.info(`Using the PriorityClass ${priority.harmlessClasses[0]}, so that no pod is preempted`);
   }
   return priority;
