@@ -34,6 +34,7 @@ async function namespaceForRules(run: Run): Promise<string> {
   return namespace;
 }
 
+const WITHOUT_ACCOUNTS = 'Going by the sources alone, without the pull secrets of ServiceAccounts';
 const NO_ANSWER = { seconds: 10, reason: new Error('the cluster did not answer in time') };
 
 /** Empty where no cluster answers, as the rules are often written before there is one. */
@@ -44,10 +45,20 @@ async function askCluster(run: Run, target: Target): Promise<Map<string, Namespa
   return withCancellation(run.signal, NO_ANSWER, async (signal) => {
     const ctx = { ...run, signal, log: { ...run.log, warn() {} } };
     const { cluster } = await connect(ctx, options);
-    return surveyNamespaces(ctx, cluster, namespaces, [...target.needs, ...target.unnamed], target.credentials);
+    const live = await surveyNamespaces(
+      ctx,
+      cluster,
+      namespaces,
+      [...target.needs, ...target.unnamed],
+      target.namespace,
+    );
+    const unread = namespaces.filter((namespace) => live.get(namespace)?.isPartial);
+    if (unread.length > 0)
+      run.log.info(`${WITHOUT_ACCOUNTS}: not allowed to get serviceaccounts in ${formatList(unread)}`);
+    return live;
   }).catch((error) => {
     run.signal.throwIfAborted();
-    run.log.info(`Going by the sources alone, without the pull secrets of ServiceAccounts: ${messageOf(error)}`);
+    run.log.info(`${WITHOUT_ACCOUNTS}: ${messageOf(error)}`);
     return new Map();
   });
 }
