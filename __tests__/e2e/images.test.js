@@ -10,6 +10,7 @@ import {
   expectStored,
   imagesOn,
   lab,
+  mutatePods,
   NODES,
   OURS,
   onNodes,
@@ -17,6 +18,7 @@ import {
   RUNNABLE,
   registryProxy,
   runLab,
+  slowTest,
   test,
 } from './harness/index.js';
 
@@ -136,6 +138,20 @@ test('a tiny change starts no container, unless it is to be held, and its deploy
   expect(await startsAfterChange()).toBe(first);
   expect(await startsAfterChange({ hold: '1s' })).toBeGreaterThan(first);
   await expectNoDownload(scene, deployment({ images, nodes: [scene.node] }));
+});
+
+slowTest('a webhook that appends to volumes and their mounts stops no later pull', async ({ scene }) => {
+  const append = (path, value) => ({ op: 'add', path: `/spec/${path}/-`, value: { name: 'ca', ...value } });
+  await mutatePods(scene, ({ spec }) => [
+    append('volumes', { emptyDir: {} }),
+    ...spec.containers.map((_, at) => append(`containers/${at}/volumeMounts`, { mountPath: '/ca' })),
+  ]);
+  const images = await scene.images(2, { registry: lab.registry });
+
+  for (const count of [1, 2]) {
+    const work = await scene.work({ images: images.slice(0, count) });
+    await expectPulled(scene, await scene.cli({ ...work.options, 'insecure-registries': lab.registry }), work);
+  }
 });
 
 test('an image in the record that is gone from the node and the registry is a failure', async ({ scene }) => {

@@ -32,18 +32,29 @@ function mayPassWithOnePod({ cause, nodes, reason }: Problem): boolean {
   return cause === 'pods-rejected' && !nodes?.length && reason !== 'PodSecurity' && reason !== 'Unexplained';
 }
 
+/** A webhook's patch may take it for granted that a pod has volumes, as most have one for their token. */
+function wantsVolume({ cause, detail = '' }: Problem): boolean {
+  return cause === 'pods-rejected' && /missing path: \S*\/volume/.test(detail);
+}
+
 /** `counts` are the pods a node of `pods-per-node: auto`, where that is more than one. */
 async function attemptWithRemedies(
   run: Run,
   attempt: (changes: Partial<AttemptOptions>) => Promise<PullOutcome>,
   counts: ReadonlyMap<Group, number> | undefined,
 ): Promise<PullOutcome> {
+  let lasting: Partial<AttemptOptions> = {};
   const retry = (why: string, changes: Partial<AttemptOptions>) => {
     run.log.phase('Pull');
     run.log.info(why);
-    return attempt(changes);
+    return attempt({ ...lasting, ...changes });
   };
-  let outcome = await attempt(counts ? { podsPerNode: (group) => counts.get(group) ?? 1 } : {});
+  const spread = counts ? { podsPerNode: (group: Group) => counts.get(group) ?? 1 } : {};
+  let outcome = await attempt(spread);
+  if (outcome.problems.some(wantsVolume)) {
+    lasting = { unstarted: new Set() };
+    outcome = await retry('A webhook needs each container to have a volume, so starting them all', spread);
+  }
   if (counts && outcome.problems.some(mayPassWithOnePod)) {
     outcome = await retry('The cluster rejects several pods a node, so trying with one', {});
   }

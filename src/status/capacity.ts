@@ -18,7 +18,7 @@ const REJECTIONS = [
   ['Unavailable', /failed calling webhook|has been modified|status unknown|timeout|timed out|unavailable|too many requests/i, 30],
   ['Refused', /must specify|(?:minimum|maximum) \S+ usage|limit to request ratio|must be less than or equal/, 0, 'set container.resources in pod-overrides to what the LimitRange or ResourceQuota demands'],
   ['PodSecurity', /PodSecurity|security context constraint/, 0, "change container.securityContext in pod-overrides, or the chart's prePuller.containerSecurityContext"],
-  ['Refused', /forbidden|denied|invalid/i, 0],
+  ['Refused', /forbidden|denied|invalid|doc is missing path/i, 0],
 ] as const;
 
 /** Only a refusal is final. A control plane in trouble has wordings without end. */
