@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkIsUpdate } from '../../src/continuous/given-up.ts';
+import { checkIsUpdate, imagesGivenUp } from '../../src/continuous/given-up.ts';
 
 test.for([
   ['new tags', 'shop:1 redis:7', 'shop:2 redis@sha256:0', {}, false],
@@ -15,7 +15,21 @@ test.for([
   const containers = [{ name: 'helper', image: 'busybox:1' }, ...refs(before).map((image) => ({ name: 'x', image }))];
   const existing = [{ spec: { template: { spec: { containers } } } }];
 
-  const check = expect(() => checkIsUpdate({ settings }, existing, { images: refs(after).map((ref) => ({ ref })) }));
+  const check = expect(() =>
+    checkIsUpdate(
+      { settings },
+      existing,
+      refs(after).map((ref) => ({ ref })),
+    ),
+  );
 
   (isRefused ? check : check.not).toThrow(/would give up r.test:5000\/shop$/);
+});
+
+test('a puller that asks for a rewritten image by its written name gives nothing up', () => {
+  const existing = [{ spec: { template: { spec: { containers: [{ name: 'x', image: 'r.test/shop:1' }] } } } }];
+  const needs = [{ ref: 'r.test/mirror/shop:1', written: 'r.test/shop:1' }];
+
+  expect(() => checkIsUpdate({ settings: {} }, existing, needs)).not.toThrow();
+  expect(imagesGivenUp(existing, needs)).toEqual([]);
 });

@@ -14,6 +14,7 @@ import {
   objects,
   pushImage,
   RUNNABLE,
+  slowTest,
   test,
   tokenFor,
 } from './harness/index.js';
@@ -63,21 +64,49 @@ test('a rewritten image is pulled in place of the written one, in every mode', a
   expect(refsOf(await scene.cli({ ...options, mode: 'plan', gate: 'nodes' }))).toEqual([mirrored]);
 });
 
-test("a rewrite that also meets the puller's pod is made once", async ({ scene }) => {
-  const rewrite = (image) => image.replace('/', '/mirror/');
-  const written = scene.reference();
-  const mirrored = rewrite(written);
-  await pushImage(mirrored, RUNNABLE);
+const inMirror = (image) => image.replace('/', '/mirror/');
+
+/** Has a webhook add a prefix to every image in the scene's namespace. Gives an image that has both names. */
+async function prefixImages(scene) {
+  const written = await scene.image(RUNNABLE);
+  await pushImage(inMirror(written), RUNNABLE);
   await mutatePods(scene, ({ spec }) =>
     spec.containers.flatMap(({ image }, at) =>
-      image === HELPER_IMAGE ? [] : add(`/spec/containers/${at}/image`, rewrite(image)),
+      image === HELPER_IMAGE ? [] : add(`/spec/containers/${at}/image`, inMirror(image)),
     ),
   );
+  return written;
+}
+
+test("a rewrite that also meets the puller's pod is made once", async ({ scene }) => {
+  const written = await prefixImages(scene);
   const app = deployment({ images: [written], nodes: [scene.node] });
 
   const run = await scene.cli({ manifests: manifestsOf(scene, app) });
 
-  expect(run.report).toMatchObject({ result: 'pulled', admission: { changes: [{ rewritten: [{ to: mirrored }] }] } });
+  expect(run.report.result).toBe('pulled');
+  expect(refsOf(run)).toEqual([inMirror(written)]);
+  await expectNoDownload(scene, app);
+});
+
+slowTest("so is one in the workload's namespace, where the puller goes for its login", async ({ scene, newScene }) => {
+  const shop = await newScene();
+  const images = [await prefixImages(shop)];
+  await shop.objects.create('secrets', { metadata: { name: 'login' } });
+  const spec = { imagePullSecrets: [{ name: 'login' }] };
+  const app = deployment({ namespace: shop.namespace, images, nodes: [scene.node], spec });
+
+  expect((await scene.cli({ manifests: manifestsOf(scene, app) })).report.result).toBe('pulled');
+
+  await expectNoDownload(scene, app);
+});
+
+slowTest("a rewrite in the run's namespace alone does not change what is pulled", async ({ scene, newScene }) => {
+  const [{ namespace }, image] = await Promise.all([newScene(), prefixImages(scene)]);
+  const app = deployment({ namespace, images: [image], nodes: [scene.node] });
+
+  expect((await scene.cli({ manifests: manifestsOf(scene, app) })).report.result).toBe('pulled');
+
   await expectNoDownload(scene, app);
 });
 

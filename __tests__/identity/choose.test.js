@@ -27,7 +27,7 @@ const ACCOUNTS = {
 };
 
 /** The namespace `new` does not exist, and the account may do nothing in `locked`. */
-async function setUp(needs, { elsewhere, named = [], rendered = [], hooks = [] } = {}) {
+async function setUp(needs, { elsewhere, named = [], rendered = [], hooks = [], admitted } = {}) {
   const warnings = [];
   const context = testContext();
   const log = { ...context.log, info() {}, warn: (line) => warnings.push(line) };
@@ -36,6 +36,7 @@ async function setUp(needs, { elsewhere, named = [], rendered = [], hooks = [] }
     const name = pathname.split('/').at(-1);
     if (pathname.includes('/namespaces/new')) reply(response, 404, { message: 'namespaces "new" not found' });
     else if (pathname.includes('/namespaces/locked')) reply(response, 403);
+    else if (name === 'pods' && admitted) reply(response, 201, admitted);
     else if (name === 'daemonsets') reply(response, 422);
     else reply(response, name === 'absent' ? 404 : 200, ACCOUNTS[name] ?? {});
   });
@@ -67,6 +68,14 @@ test.for([
   ['no credentials', need('a', 'shop'), 'home default'],
 ])('an image with %s', async ([, one, expected]) => {
   expect(await choose([one])).toMatchObject({ identities: [expected], warnings: [] });
+});
+
+test("an image that admission would rewrite in the run's namespace is pulled from its pod's", async () => {
+  const admitted = { spec: { containers: [{ name: 'image-0', image: 'mirror.test/a:1' }] } };
+
+  const { identities } = await choose([need('r.test/a:1', 'shop'), need('r.test/b:1', 'shop')], { admitted });
+
+  expect(identities).toEqual(['shop default', 'home default']);
 });
 
 test.for(['new', 'locked'])('a secret in the namespace %s is named, and the pull stays at home', async (namespace) => {

@@ -4,12 +4,10 @@ import { groupBy, unique } from '../collections.ts';
 import type { RunContext } from '../context.ts';
 import { formatCount, formatList, truncate } from '../format.ts';
 import type { Need } from '../plan/need.ts';
-import { normaliseReference } from '../plan/reference.ts';
 import { type Filters, type SelectedNeed, selectNeeds } from '../plan/select.ts';
 import { type AdmissionChange, applyAnswer } from './changes.ts';
 import { placeByDevices } from './devices.ts';
 import { dryRunPods } from './dry-run.ts';
-import { namesToAskBy } from './rewrites.ts';
 
 export interface AdmissionOptions extends Pick<Filters, 'include' | 'exclude'> {
   /** That of the pods that name none. */
@@ -61,10 +59,7 @@ export async function admitNeeds(
     pods.flatMap((pod) => pod.added),
     { ...filters, include },
   );
-  const rewrites = pods.flatMap(({ change }) => change?.rewritten ?? []);
-  const names = await namesToAskBy(ctx, cluster, rewrites, namespace);
-  const asAsked = (need: Need) => ({ ...need, image: names.get(normaliseReference(need.image)) ?? need.image });
-  const admitted = [...pods.flatMap((pod) => pod.own.map(asAsked)), ...added.needs];
+  const admitted = [...pods.flatMap((pod) => pod.own), ...added.needs];
   const placed = await placeByDevices(ctx, cluster, admitted, namespace);
   const selection = selectNeeds(placed, filters);
   const byDevices = groupBy(

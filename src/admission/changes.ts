@@ -16,9 +16,14 @@ export interface AdmissionChange {
   readonly runtimeClass: string | null;
 }
 
+export interface Rewritable {
+  /** The image in the source, if admission gave the pod another. */
+  readonly written?: string | undefined;
+}
+
 export interface AdmittedPod {
   /** One for each that was given, and those of the images that admission added. */
-  readonly own: readonly Need[];
+  readonly own: readonly (Need & Rewritable)[];
   readonly added: readonly Need[];
   readonly change: AdmissionChange | undefined;
 }
@@ -105,7 +110,12 @@ export function applyAnswer(needs: readonly [Need, ...Need[]], sent: Pod, admitt
     .map(([name, { image }]) => ({ image, to: after.get(name)?.image ?? image }))
     .filter(({ image }) => needs.some((need) => need.image === image));
   const own = needs.flatMap((need) =>
-    rewritten.filter(({ image }) => image === need.image).map(({ to }) => ({ ...inPod(need), image: to })),
+    rewritten
+      .filter(({ image }) => image === need.image)
+      .map(({ image, to }) => {
+        const isRewritten = image !== 'auto' && refOf(image) !== refOf(to);
+        return { ...inPod(need), image: to, written: isRewritten ? refOf(image) : undefined };
+      }),
   );
   const added = [...after]
     .filter(([name]) => !before.has(name))

@@ -184,6 +184,7 @@ export async function installPullers(
     const found = await resolveDependencies(
       run,
       cluster,
+      target,
       pinned.map(({ puller }) => puller),
       options,
     );

@@ -1,6 +1,7 @@
 // Chooses who pulls each need: a kubelet lets a pod use an image only if it was pulled as that pod would pull it.
 
 import pMap from 'p-map';
+import { namesToAskBy } from '../admission/rewrites.ts';
 import { CLUSTER_SCOPE, type Cluster } from '../cluster/cluster.ts';
 import { ignoreForbidden } from '../cluster/errors.ts';
 import { ensureNamespace } from '../cluster/namespaces.ts';
@@ -50,7 +51,7 @@ interface Candidates {
   readonly own: Identity;
   /** The nearest that the run's own namespace can give. */
   readonly atHome: Identity;
-  /** Whether the pod has credentials that `atHome` lacks, or the reverse. */
+  /** Whether the pod has credentials that `atHome` lacks, or the reverse, or admission would give `atHome` another image. */
   readonly differs: boolean;
   readonly accountMatters: boolean;
 }
@@ -89,7 +90,13 @@ async function findCandidates(ctx: RunContext, cluster: Cluster, options: Identi
     const accountMatters = account?.hasCredentials === true || (isHome && homeAddsSecrets);
     return { need, own, atHome, differs: secrets.length > 0 || accountMatters || homeAddsSecrets, accountMatters };
   };
-  return pMap(options.needs, find, READS);
+  const guests = options.needs.filter((need) => need.pod && namespaceOf(need, home) !== home);
+  const [candidates, askBy] = await Promise.all([
+    pMap(options.needs, find, READS),
+    namesToAskBy(ctx, cluster, options.guests.length > 0 ? guests : [], home),
+  ]);
+  const isOutOfReach = ({ ref }: SelectedNeed) => askBy.has(ref) && !askBy.get(ref);
+  return candidates.map((one) => (isOutOfReach(one.need) ? { ...one, differs: true } : one));
 }
 
 function missingNamespace(namespace: string, waiting: readonly Candidates[]): Failure {

@@ -18,7 +18,7 @@ export async function continuous(run: Run): Promise<ModeResult> {
   const target = await (await planTarget(run, namespace, { cluster, ignoresRecord: true, waitsForJobs: true })).admit();
   const [nodes, installed] = await Promise.all([listNodes(run, cluster), findInstalled(run, cluster, target)]);
   const existing = installed.flatMap(({ daemonSets }) => daemonSets.filter(isContinuous));
-  checkIsUpdate(run, existing, target.plan);
+  checkIsUpdate(run, existing, target.needs);
   if (run.settings['create-namespace']) await ensureNamespace(run, cluster, namespace);
 
   let counts = new Map<string, number>();
@@ -43,7 +43,7 @@ export async function continuous(run: Run): Promise<ModeResult> {
     cluster,
     [...owners.values()].filter((owner) => !counts.has(owner.namespace)),
   );
-  const givenUp = imagesGivenUp(existing, target.plan);
+  const givenUp = imagesGivenUp(existing, target.needs);
   if (givenUp.length > 0) run.log.info(`No longer kept warm: ${formatList(givenUp, 50)}`);
   const where = `${used.length === 1 ? 'namespace' : 'namespaces'} ${formatList(used)}`;
   return { result: 'installed', reason: `${formatCount(total, 'DaemonSet')} in ${where}` };

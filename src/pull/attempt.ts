@@ -80,7 +80,7 @@ export async function attemptPull(
     const prefix = namePrefix(id, isTrial ? TRIAL_RUN : plan.checksum.slice(0, 6), random);
     const nameOf = (group: Group, _: number, pod: number) => `${prefix}-${plan.groups.indexOf(group)}-${pod}`;
     const pullers = splitIntoPullers(part.plan, options.podsPerNode, nameOf, spread);
-    const found = await resolveDependencies(run, cluster, pullers, dependencyOptionsOf(settings, part, prefix));
+    const found = await resolveDependencies(run, cluster, part, pullers, dependencyOptionsOf(settings, part, prefix));
     const dependencies = withSafeguards({ ...found, template: { ...found.template, unpacksAnew } }, options);
     const runRef = { namespace, id, run: runId, prefix, copies: dependencies.secretCopies.length };
     const objects = { runRef, dependencies, recorded, unstarted, isGated };

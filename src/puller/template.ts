@@ -4,6 +4,7 @@ import { RESTRICTED } from '../cluster/pod-security.ts';
 import type { Container, PodTemplate } from '../cluster/resources.ts';
 import { intersectTerms, OS_LABEL, type Placement, type Term } from '../plan/placement.ts';
 import type { Identity, Image } from '../plan/plan.ts';
+import { formatReference } from '../plan/reference.ts';
 import type { PullerDefaults } from '../sources/extraction.ts';
 import { asList, asMap, deepMerge, type Fields } from '../yaml/fields.ts';
 import { type DiskGuard, guardContainer } from './disk-guard.ts';
@@ -29,6 +30,8 @@ export interface PodTemplateOptions {
   readonly isUserAssigned?: boolean;
   /** The PriorityClass of pods that were given none. */
   readonly harmlessClass?: string | undefined;
+  /** For an image whose name admission would rewrite, the name that it rewrites to that image. */
+  readonly askBy?: ReadonlyMap<string, string | undefined>;
 }
 
 export interface PodContents {
@@ -87,11 +90,19 @@ const NEVER_START = {
 };
 const START = { volumeMounts: [{ name: 'sleeper', mountPath: SLEEPER_DIR, readOnly: true }] };
 
+function nameToAskBy({ askBy }: PodTemplateOptions, { ref, reference, digest }: Image): string {
+  // They differ for a twin.
+  const own = askBy?.size ? formatReference(reference) : ref;
+  const name = askBy?.get(own);
+  if (!name) return ref;
+  return own === ref ? name : `${name}@${digest}`;
+}
+
 function imageContainer(options: PodTemplateOptions, image: Image, isUnstarted = false): Container {
   const isAlwaysPulled = image.mayBeStale || options.unpacksAnew || options.withOwnSnapshotter?.has(image.ref);
   const own = {
     name: containerName(image),
-    image: image.ref,
+    image: nameToAskBy(options, image),
     imagePullPolicy: isAlwaysPulled ? 'Always' : 'IfNotPresent',
     command: [SLEEPER, FOR_EVER],
     ...(isUnstarted && !isAlwaysPulled ? NEVER_START : START),

@@ -1,10 +1,13 @@
 // Looks up what the pullers of one namespace need, before any is created.
 
+import type { Rewritable } from '../admission/changes.ts';
+import { namesToAskBy } from '../admission/rewrites.ts';
 import { CLUSTER_SCOPE, type ClusterReader } from '../cluster/cluster.ts';
 import { isForbidden } from '../cluster/errors.ts';
 import { assignsUsers } from '../cluster/openshift.ts';
 import { unique } from '../collections.ts';
 import type { RunContext } from '../context.ts';
+import type { SelectedNeed } from '../plan/select.ts';
 import type { PullerDependencies } from '../puller/dependencies.ts';
 import { secretCopyName } from '../puller/names.ts';
 import type { Puller } from '../puller/pullers.ts';
@@ -36,17 +39,20 @@ async function usablePriorityClass(
 export async function resolveDependencies(
   ctx: RunContext,
   cluster: ClusterReader,
+  { namespace, needs }: { readonly namespace: string; readonly needs: readonly (SelectedNeed & Rewritable)[] },
   pullers: readonly Puller[],
   { template, prefix }: DependencyOptions,
 ): Promise<PullerDependencies> {
   const { defaults } = template;
-  const [isUserAssigned, priorityClass] = await Promise.all([
+  const rewritten = needs.filter(({ written }) => written);
+  const [isUserAssigned, priorityClass, askBy] = await Promise.all([
     assignsUsers(ctx, cluster),
     usablePriorityClass(ctx, cluster, defaults?.priorityClass),
+    namesToAskBy(ctx, cluster, rewritten, namespace),
   ]);
   const secretCopies = unique(pullers.flatMap(({ group }) => group.identity?.copies ?? []));
   return {
-    template: { ...template, isUserAssigned, defaults: defaults && { ...defaults, priorityClass } },
+    template: { ...template, isUserAssigned, askBy, defaults: defaults && { ...defaults, priorityClass } },
     secretCopies,
     secretNamesOf: ({ group: { identity } }) => [
       ...(identity?.copies ?? []).map((secret) => secretCopyName(prefix, secretCopies.indexOf(secret))),
