@@ -15,4 +15,5 @@ export const LIMITS = {
   renderDepth: 20,
   renderings: 5000,
   substitutedBytes: 16 * 2 ** 20,
+  variableDepth: 50,
 } as const;

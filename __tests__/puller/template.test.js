@@ -120,6 +120,16 @@ test('the probes of pod-overrides stay off the disk guard, as an init container 
   expect(JSON.stringify(spec.initContainers)).not.toContain('Probe');
 });
 
+test("a container that is never started keeps the overrides' variables, which a policy may demand", () => {
+  const image = { ref: 'old', fingerprint: 'old' };
+  const { spec } = podTemplate(
+    { helperImage: 'busybox', overrides: { container: { env: [{ name: 'TEAM', value: 'web' }] } } },
+    { labels: {}, images: [image], unstarted: new Set([image]), placement: ANYWHERE, pinTerms: [], secrets: [] },
+  );
+
+  expect(spec.containers[0].env.map(({ name }) => name)).toEqual(['UNSET', 'TEAM']);
+});
+
 test('a pod that only checks its images starts no container, and one with a new image has the helper', () => {
   const [old, fresh] = ['old', 'fresh'].map((ref) => ({ ref, fingerprint: ref }));
   const namesFor = (images) =>

@@ -58,6 +58,7 @@ const LIMIT_NAMES = {
   renderDepth: 'Objects rendered one from another, as when a chart installs a k3s HelmChart',
   renderings: 'Objects to render in one run',
   substitutedBytes: 'Text that the variables of one Flux Kustomization read and make',
+  variableDepth: 'Levels of nesting in a Flux variable',
 };
 
 const code = (text) => `\`${text}\``;

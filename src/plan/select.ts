@@ -37,8 +37,10 @@ export interface Selection {
 function invalidImage(need: Need, reason: string): Failure {
   const where = need.locate ? `${need.from} (${need.locate()})` : need.from;
   const placeholder = findPlaceholder(need.image);
+  const isGiven = need.from === 'images' || where.includes('replace-images');
+  const otherWay = isGiven ? '' : ', or give the image in replace-images';
   return placeholder
-    ? badInput(`the image of ${where} holds ${placeholder.name}`, placeholder.fix)
+    ? badInput(`the image of ${where} holds ${placeholder.name}`, placeholder.fix + otherWay)
     : badInput(
         `${quote(need.image.replace(/[^/]*:[^/]*@(?=.*\/)/, '***@'))} in ${where} is not a valid image name: ${reason}`,
         'write it as [registry/]repository[:tag][@digest], or exclude it',

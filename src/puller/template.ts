@@ -77,7 +77,13 @@ function container(options: PodTemplateOptions, own: Container, memory: string):
     securityContext: securityContextOf(options),
   };
   const { imagePullPolicy, ...changes } = asMap(overrides.container);
-  return { ...deepMerge(common, changes), ...own, ...(imagePullPolicy === 'Always' ? { imagePullPolicy } : {}) };
+  const env = own.env && { env: [...own.env, ...(asList(changes.env) as typeof own.env)] };
+  return {
+    ...deepMerge(common, changes),
+    ...own,
+    ...env,
+    ...(imagePullPolicy === 'Always' ? { imagePullPolicy } : {}),
+  };
 }
 
 /**

@@ -18,7 +18,6 @@ export class BadSubstitution extends Error {}
 
 const NAME = /[\p{L}\p{Nd}_]+/uy;
 const OPERATOR = /:[-=?+]|[=:]|[,^]{1,2}|\/[/#%]?|##?|%%?/y;
-const MAX_NESTING = 50;
 
 /** Text up to the next `${`. In the first three, `$$` is `$`; in a replacement, a backslash escapes too. */
 const TEXT = /(?:\$\$|(?!\$\{)[\s\S]){1,10000}/y;
@@ -146,8 +145,8 @@ export class Substitution {
   }
 
   private expression(depth: number): string {
-    if (depth > MAX_NESTING) {
-      throw new CannotRender(`its variables are nested past the limit of ${MAX_NESTING} levels`, 'nest fewer');
+    if (depth > LIMITS.variableDepth) {
+      throw new CannotRender(`its variables are nested past the limit of ${LIMITS.variableDepth} levels`, 'nest fewer');
     }
     const isLength = this.expect(/\$\{#?/y).endsWith('#');
     const name = this.expect(NAME);
