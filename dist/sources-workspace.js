@@ -1,0 +1,3 @@
+var import_chunk_CZOFV2YF=require("./chunk-CZOFV2YF.js"),import_chunk_F262VDTC=require("./chunk-F262VDTC.js"),import_node_fs=require("node:fs"),Workspace=class{results=new Map;tempDir=new import_chunk_CZOFV2YF.TempDir;folderCount=0;once(key,work){const text=JSON.stringify(key);return this.results.has(text)||this.results.set(text,work()),this.results.get(text)}newFolder(){return this.folderCount+=1,(0,import_node_fs.realpathSync)(this.tempDir.makeFolder(String(this.folderCount)))}fileWith(content){
+return this.once(["file",content.toString("base64")],()=>this.tempDir.writeFile(`${++this.folderCount}.file`,content))}remove(){this.tempDir.remove()}};module.exports={__esModule:!0,Workspace};
+//# sourceMappingURL=sources-workspace.js.map
