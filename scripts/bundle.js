@@ -146,20 +146,20 @@ function withShebang(name, text) {
 }
 
 /**
- * Has each of the core's imports loaded when one of its exports is first read. For `import * as name`, esbuild makes an
+ * Has each import that matches loaded when one of its exports is first read. For `import * as name`, esbuild makes an
  * object with the module's prototype, so that leads to the exports too. Later calls of `require` get the module itself:
  * they come from libraries in CommonJS, which may copy it or extend it.
  */
-const LAZY_IMPORTS = {
+const lazyImports = (pattern) => ({
   banner: `let __isImporting = true;
 require = ((load) => (path) => {
-  if (!__isImporting) return load(path);
+  if (!__isImporting || !${pattern}.test(path)) return load(path);
   let loaded;
   const get = (_, name) => (name === '__esModule' ? undefined : (loaded ??= load(path))[name]);
   return new Proxy(new Proxy({}, { get }), { getPrototypeOf: (exports) => exports });
 })(require);`,
   footer: '__isImporting = false;',
-};
+});
 
 /** esbuild would export through getters, which take time to define and slow every call from one file to another. */
 function withPlainExports(name, text) {
@@ -176,7 +176,8 @@ async function toCommonJs({ path, text }) {
   const name = basename(path);
   const isCore = CORE[0] in metafile.outputs[`dist/${name}`].inputs;
   const { code, map } = await transform(withPlainExports(name, text), {
-    ...(isCore ? LAZY_IMPORTS : {}),
+    // Beyond the core, these take 15 ms to load, and plain manifests need none of them.
+    ...lazyImports(isCore ? /./ : /^node:(?:child_process|crypto|zlib)$/),
     sourcefile: name,
     platform: 'node',
     target: 'node20',

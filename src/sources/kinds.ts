@@ -45,13 +45,13 @@ export class KindTable<Entry extends TableEntry> {
     const rows = entries.flatMap((entry) => entry.kinds.map((selector) => ({ selector, entry })));
     const narrowed = rows.filter(({ selector }) => selector.where);
     const whole = rows.filter(({ selector }) => !selector.where);
-    this.rows = groupBy([...narrowed, ...whole], ({ selector }) => kindKey(selector));
+    this.rows = groupBy([...narrowed, ...whole], ({ selector }) => selector.kind);
     this.lookups = entries.flatMap((entry) => entry.lookups ?? []);
   }
 
   /** An entry for some objects of a kind goes before the entry for the whole kind. */
   entryFor(object: Manifest): Entry | undefined {
-    return this.rows.get(kindKey(object))?.find(({ selector }) => selects(selector, object))?.entry;
+    return this.rows.get(object.kind)?.find(({ selector }) => selects(selector, object))?.entry;
   }
 }
 

@@ -5,27 +5,26 @@ import type { Manifest } from './extraction.ts';
 import { type GroupKind, type KindSelector, kindKey, selects } from './kinds.ts';
 
 interface KindIndex {
-  readonly selectors: readonly KindSelector[];
   readonly objects: Manifest[];
   readonly byName: Map<string, Manifest[]>;
 }
 
 export class ObjectIndex {
   private readonly kinds = new Map<string, KindIndex>();
+  private readonly lookupsByKind: ReadonlyMap<string, readonly KindSelector[]>;
 
   constructor(
     lookups: readonly KindSelector[],
     private readonly defaultNamespace: string,
   ) {
-    for (const [key, selectors] of groupBy(lookups, kindKey)) {
-      this.kinds.set(key, { selectors, objects: [], byName: new Map() });
-    }
+    this.lookupsByKind = groupBy(lookups, ({ kind }) => kind);
+    for (const lookup of lookups) this.kinds.set(kindKey(lookup), { objects: [], byName: new Map() });
   }
 
   /** Keeps the object only if a lookup selects it. */
   add(object: Manifest): void {
-    const index = this.kinds.get(kindKey(object));
-    if (!index?.selectors.some((selector) => selects(selector, object))) return;
+    if (!this.lookupsByKind.get(object.kind)?.some((selector) => selects(selector, object))) return;
+    const index = this.indexOf(object);
     index.objects.push(object);
     const name = namespacedName(object, this.defaultNamespace);
     const namesakes = index.byName.get(name);

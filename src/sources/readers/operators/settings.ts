@@ -19,8 +19,9 @@ function settingIn(deployment: FoundObject | undefined, name: string): string | 
 /** A lookup for the Deployments that have any of these settings. */
 export function operatorWith(...names: readonly string[]): KindSelector {
   // The text is the quicker to search, unless it is that of a whole List.
+  const mention = new RegExp(names.join('|'));
   const where = (object: FoundObject) =>
-    names.some((name) => (object.source.length > 20_000 || object.source.includes(name)) && settingIn(object, name));
+    (object.source.length > 20_000 || mention.test(object.source)) && names.some((name) => settingIn(object, name));
   return { group: 'apps', kind: 'Deployment', where };
 }
 

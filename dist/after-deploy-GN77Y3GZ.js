@@ -1,2 +1,0 @@
-var import_chunk_QQUSTA7T=require("./chunk-QQUSTA7T.js"),import_chunk_QCPZNYJZ=require("./chunk-QCPZNYJZ.js"),import_chunk_YU7BQFDH=require("./chunk-YU7BQFDH.js"),import_chunk_R6JBLQ7Z=require("./chunk-R6JBLQ7Z.js"),import_chunk_FXEBSHX5=require("./chunk-FXEBSHX5.js"),import_chunk_RDTV4JE3=require("./chunk-RDTV4JE3.js"),import_chunk_F262VDTC=require("./chunk-F262VDTC.js");module.exports={__esModule:!0,reportDeploy:import_chunk_QQUSTA7T.reportDeploy};
-//# sourceMappingURL=after-deploy-GN77Y3GZ.js.map

@@ -1,2 +1,0 @@
-var import_chunk_SBDWHNJE=require("./chunk-SBDWHNJE.js"),import_chunk_IRQPCQFM=require("./chunk-IRQPCQFM.js"),import_chunk_OFHQ54OQ=require("./chunk-OFHQ54OQ.js"),import_chunk_7D4PQXD4=require("./chunk-7D4PQXD4.js"),import_chunk_I7QRPZ54=require("./chunk-I7QRPZ54.js"),import_chunk_CZOFV2YF=require("./chunk-CZOFV2YF.js"),import_chunk_QANCGJAX=require("./chunk-QANCGJAX.js"),import_chunk_F262VDTC=require("./chunk-F262VDTC.js");module.exports={__esModule:!0,renderChartOption:import_chunk_SBDWHNJE.renderChartOption};
-//# sourceMappingURL=chart-option-2NGI3VRH.js.map

@@ -1,3 +1,0 @@
-var import_chunk_7D4PQXD4=require("./chunk-7D4PQXD4.js"),import_chunk_QANCGJAX=require("./chunk-QANCGJAX.js"),import_chunk_F262VDTC=require("./chunk-F262VDTC.js");module.exports={__esModule:!0,confineOptions:import_chunk_7D4PQXD4.confineOptions,entriesInside:import_chunk_7D4PQXD4.entriesInside,filesInside:import_chunk_7D4PQXD4.filesInside,findInside:import_chunk_7D4PQXD4.findInside,isFolder:import_chunk_7D4PQXD4.isFolder,isInside:import_chunk_F262VDTC.isInside,pathInside:import_chunk_7D4PQXD4.pathInside,
-realPathOf:import_chunk_F262VDTC.realPathOf,rootAround:import_chunk_7D4PQXD4.rootAround,shownPath:import_chunk_F262VDTC.shownPath};
-//# sourceMappingURL=confine-GLVHEZJK.js.map
