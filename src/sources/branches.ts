@@ -47,7 +47,10 @@ async function readBranches(
   const followed = named.map((name) => (name === 'HEAD' ? usual : name));
   const meant = [current, ...(isOwn ? BRANCH_VARIABLES.flatMap((name) => process.env[name] || []) : [])];
   const inTree = [...meant, usual, ...followed].find((name) => followed.includes(name));
-  return { usual, commits, inTree, isUnfollowed: inTree !== usual && meant.every((name) => name === usual) };
+  // A repository that is no clone may call its only branch anything.
+  const knowsBranches = commits.size > 1 || refs.some(({ ref }) => rank(ref) > 0);
+  const isUnfollowed = knowsBranches && inTree !== usual && meant.every((name) => name === usual);
+  return { usual, commits, inTree, isUnfollowed };
 }
 
 export interface BranchRequest {
