@@ -61,13 +61,18 @@ test('a missing tag among 20 good images fails once the registry agrees, on a ku
   scene,
 }) => {
   const [node, stalled] = await Promise.all([scene.addNode(), registryProxy(scene)]);
-  // The lab's registry sorts before the proxy, so the kubelet meets the missing tag and then a pull that never ends.
+  // The lab's registry sorts before the proxy, so in one pod the kubelet meets the missing tag and then a pull that never ends.
   const [early, missing] = [await scene.images(3, { registry: lab.registry }), scene.reference(lab.registry)];
   const late = await scene.images(17, { registry: stalled.address });
   stalled.hold();
   const work = await scene.work({ images: [...early, missing, ...late], nodes: [node.name] });
 
-  const run = await scene.cli({ ...work.options, 'insecure-registries': lab.registry, 'disk-check': false });
+  const run = await scene.cli({
+    ...work.options,
+    'insecure-registries': lab.registry,
+    'disk-check': false,
+    'pods-per-node': 1,
+  });
 
   expect(await expectFailed(scene, run, work, 'image-not-found')).toMatchObject({ image: missing, nodes: [node.name] });
   expect(run.report.problems).toHaveLength(1);
