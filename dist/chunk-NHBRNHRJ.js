@@ -1,0 +1,15 @@
+let __isImporting = true;
+require = ((load) => (path) => {
+  if (!__isImporting || !/^node:(?:child_process|crypto|zlib)$/.test(path)) return load(path);
+  let loaded;
+  const get = (_, name) => (name === '__esModule' ? undefined : (loaded ??= load(path))[name]);
+  return new Proxy(new Proxy({}, { get }), { getPrototypeOf: (exports) => exports });
+})(require);
+var import_chunk_WM2MKCX7=require("./chunk-WM2MKCX7.js"),import_sources_pod=require("./sources-pod.js"),POD_FIELDS=["nodeSelector","nodeName","tolerations","os","schedulerName","priorityClassName","securityContext","hostNetwork","automountServiceAccountToken","restartPolicy","resources","resourceClaims"],CONTAINER_FIELDS=["name","imagePullPolicy","resources","securityContext","ports","restartPolicy"],PROBES=["livenessProbe","readinessProbe","startupProbe"],ANY_PROBE={tcpSocket:{port:1}};function pick(fields,keys){
+const picked={};for(const key of keys){const value=fields[key];value!=null&&(picked[key]=value)}return picked}function imageOf(value){try{return(0,import_sources_pod.imageText)(value,String)}catch{return}}function reduceContainers(containers){const reduced=[];for(const container of(0,import_chunk_WM2MKCX7.asList)(containers).filter(import_chunk_WM2MKCX7.isMap)){const kept=pick(container,CONTAINER_FIELDS);kept.image=imageOf(container.image);for(const probe of PROBES)container[probe]&&(kept[probe]=
+ANY_PROBE);kept.image&&reduced.push(kept)}return reduced}function imageVolumes(volumes){return(0,import_chunk_WM2MKCX7.asList)(volumes).filter(import_chunk_WM2MKCX7.isMap).filter(({image})=>(0,import_chunk_WM2MKCX7.isMap)(image)).map(({name,image})=>({name,image:pick((0,import_chunk_WM2MKCX7.asMap)(image),["reference","pullPolicy"])}))}function unlessEmpty(items){return items.length>0?items:void 0}function objectName(value){const name=(0,import_chunk_WM2MKCX7.asString)(value);return name&&(0,import_chunk_WM2MKCX7.isObjectName)(
+name)?name:void 0}function workloadPod(owner,spec){const required=(0,import_chunk_WM2MKCX7.getPath)(spec,"affinity","nodeAffinity","requiredDuringSchedulingIgnoredDuringExecution"),hasTerms=(0,import_chunk_WM2MKCX7.asList)((0,import_chunk_WM2MKCX7.getPath)(required,"nodeSelectorTerms")).length>0;return{name:owner.name,namespace:owner.namespace,labels:(0,import_chunk_WM2MKCX7.asStringMap)((0,import_chunk_WM2MKCX7.getPath)(spec,"metadata","labels")),annotations:(0,import_chunk_WM2MKCX7.asStringMap)(
+(0,import_chunk_WM2MKCX7.getPath)(spec,"metadata","annotations")),spec:Object.assign(pick(spec,POD_FIELDS),{serviceAccountName:objectName(spec.serviceAccountName??spec.serviceAccount),runtimeClassName:objectName(spec.runtimeClassName),imagePullSecrets:unlessEmpty((0,import_sources_pod.secretNames)(spec.imagePullSecrets).map(name=>({name}))),affinity:hasTerms?{nodeAffinity:{requiredDuringSchedulingIgnoredDuringExecution:required}}:void 0,initContainers:unlessEmpty(reduceContainers(spec.initContainers)),
+containers:reduceContainers(spec.containers),volumes:unlessEmpty(imageVolumes(spec.volumes))})}}module.exports={__esModule:!0,workloadPod};
+__isImporting = false;
+//# sourceMappingURL=chunk-NHBRNHRJ.js.map
