@@ -18,8 +18,6 @@ const CORE_IMPORTS = CORE.map((path) => `import ${JSON.stringify(join(root, path
  */
 const DEFERRED = [
   '@actions/exec',
-  '@exodus/bytes/encoding-lite.js',
-  'get-stream',
   'hpagent',
   'tinyglobby',
   'src/cluster/exec-plugin.ts',

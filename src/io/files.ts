@@ -11,9 +11,8 @@ import { abortable } from './cancellation.ts';
 import { openPipe } from './pipes.ts';
 
 /** UTF-8, or UTF-16 with a byte order mark, as PowerShell writes it. */
-export function decode(bytes: Buffer): string {
-  // Every byte order mark starts with 0xEF or above. Without one, a run need not load the library.
-  return (bytes[0] ?? 0) < 0xef ? bytes.toString() : legacyHookDecode(bytes);
+export function decode(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes);
 }
 
 export function inputTooLarge(what: string): Failure {

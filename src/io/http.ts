@@ -2,6 +2,7 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { type RequestOptions as HttpsOptions, request as httpsRequest } from 'node:https';
 import { BlockList, isIP } from 'node:net';
+import { getStreamAsBuffer, MaxBufferError } from 'get-stream';
 
 export class IdleTimeoutError extends Error {}
 
@@ -40,14 +41,11 @@ export function sendRequest(url: URL, { body, idleSeconds, ...options }: Request
 }
 
 export async function readBody(response: IncomingMessage, limit = Number.POSITIVE_INFINITY): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    length += chunk.length;
-    if (length > limit) throw new Error(`the response is longer than ${limit} bytes`);
-    chunks.push(chunk);
+  try {
+    return await getStreamAsBuffer(response, { maxBuffer: limit });
+  } catch (error) {
+    throw error instanceof MaxBufferError ? new Error(`the response is longer than ${limit} bytes`) : error;
   }
-  return Buffer.concat(chunks);
 }
 
 export function retryAfterSeconds(response: IncomingMessage): number | undefined {
