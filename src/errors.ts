@@ -113,3 +113,9 @@ export function imageProblem(
   const [what, fix] = IMAGE_ERRORS[cause];
   return { cause, image: ref, from, nodes, message: `${ref} ${what}`, detail, fix };
 }
+
+/** For `catch`: a failure becomes the result, for a caller that may try again. */
+export function returnFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  throw error;
+}

@@ -5,8 +5,8 @@ import {
   cluster,
   EXTRA_TAINT,
   eventually,
+  expectFailed,
   expectPulled,
-  expectStored,
   forbidPriorityClasses,
   HELPER_IMAGE,
   registryProxy,
@@ -75,7 +75,7 @@ test('a puller preempts no pod, unless it was given a PriorityClass', async ({ s
   expect(await batch()).toEqual([]);
 });
 
-test('a quota that allows no pod of the borrowed PriorityClass does not stop a pull', async ({ scene }) => {
+test('a quota against the borrowed PriorityClass is named, and the way out that is given works', async ({ scene }) => {
   await addLowClass();
   const scopeSelector = { matchExpressions: [{ scopeName: 'PriorityClass', operator: 'Exists' }] };
   await scene.objects.create('resourcequotas', {
@@ -85,23 +85,22 @@ test('a quota that allows no pod of the borrowed PriorityClass does not stop a p
   await eventually(async () => expect((await scene.objects.get('resourcequotas', 'low')).status.used).toBeDefined());
   const work = await scene.work();
 
-  const run = await scene.cli(work.options);
+  const { message, fix } = await expectFailed(scene, await scene.cli(work.options), work, 'pods-rejected');
 
-  await expectPulled(scene, run, work);
-  expect(run.report.warnings).toEqual([expect.stringContaining('refuses pods of the PriorityClass')]);
+  expect(message).toContain('refuses pods of the PriorityClass');
+  const [overrides] = /spec: \{.*\}/.exec(fix);
+  await expectPulled(scene, await scene.cli({ ...work.options, 'pod-overrides': overrides }), work);
 });
 
-test('nor does a policy against it stop a continuous puller, or replace its pods later', async ({ scene }) => {
+test('a policy against it is named too, and leaves no continuous puller that could preempt', async ({ scene }) => {
   await addLowClass();
   await forbidPriorityClasses(scene);
   const work = await scene.work();
-  const install = async () => {
-    expect((await scene.cli({ ...work.options, mode: 'continuous' })).report.result).toBe('installed');
-    return (await scene.ours('daemonsets')).map(({ metadata }) => metadata.generation);
-  };
 
-  expect(await install()).toEqual(await install());
-  await expectStored(work);
+  const { report } = await scene.cli({ ...work.options, mode: 'continuous' });
+
+  expect(report.problems).toMatchObject([{ message: expect.stringContaining('refuses pods of the PriorityClass') }]);
+  await eventually(async () => expect(await scene.ours('daemonsets')).toEqual([]));
 });
 
 test('an account that cannot see quotas and priorities gets one pod, and is told why', async ({ scene }) => {

@@ -3,7 +3,7 @@
 import type { Cluster } from '../cluster/cluster.ts';
 import { groupBy, unique } from '../collections.ts';
 import type { RunContext } from '../context.ts';
-import { Failure, type Problem } from '../errors.ts';
+import { Failure, type Problem, returnFailure } from '../errors.ts';
 import { formatList } from '../format.ts';
 import { matchesNode } from '../plan/match.ts';
 import { type Group, groupNeeds, type Plan } from '../plan/plan.ts';
@@ -73,10 +73,7 @@ export async function pullAsWorkloads(
 ): Promise<PullOutcome> {
   const keyOf = (some: readonly Choice[]) => JSON.stringify(some.map(({ identities }) => identities));
   const attempt = async (choices: readonly Choice[], last: Setbacks): Promise<PullOutcome> => {
-    const outcome = await pull(assignIdentities(plan, choices)).catch((error) => {
-      if (error instanceof Failure) return error;
-      throw error;
-    });
+    const outcome = await pull(assignIdentities(plan, choices)).catch(returnFailure);
     const setbacks = ctx.signal.aborted ? undefined : setbacksAfter(last, outcome.problems, plan);
     const next = setbacks && (await chooseIdentities(ctx, cluster, options, setbacks));
     if (next && keyOf(next) !== keyOf(choices)) {

@@ -3,7 +3,7 @@ import { CLUSTER_SCOPE, type ClusterReader } from '../cluster/cluster.ts';
 import { ignoreForbidden } from '../cluster/errors.ts';
 import { priorityQuotas } from '../cluster/quotas.ts';
 import { metadataName, type ObjectTypes } from '../cluster/resources.ts';
-import { Failure, type Problem } from '../errors.ts';
+import { Failure, type Problem, returnFailure } from '../errors.ts';
 import type { Run } from '../run/run.ts';
 import type { PullOutcome } from '../status/wait.ts';
 import { type PlannedTarget, splitByNamespace } from '../target/plan-target.ts';
@@ -13,7 +13,7 @@ export interface Priority {
   /** For pullers that were given no class, where the cluster's default could preempt. The best first, less those refused. */
   readonly harmlessClasses: string[];
   /** Why each further pod on a node could preempt one more. */
-  risk: string | undefined;
+  readonly risk: string | undefined;
 }
 
 const UNPROTECTED = 'more could preempt other pods';
@@ -74,33 +74,31 @@ async function refusesClass(run: Run, cluster: ClusterReader, target: PlannedTar
   return quotas.flat().some((name) => details.includes(`exceeded quota: ${name},`));
 }
 
-/** Makes an attempt with each harmless class until the cluster admits one, and else with none. */
+/** Makes an attempt with each harmless class until the cluster admits one. With none admitted, the pull fails. */
 export async function withHarmlessClass(
   run: Run,
   cluster: ClusterReader,
   target: PlannedTarget,
-  priority: Priority,
+  { harmlessClasses }: Priority,
   attempt: (harmlessClass: string | undefined) => Promise<PullOutcome>,
 ): Promise<PullOutcome> {
-  const { harmlessClasses } = priority;
-  while (harmlessClasses.length > 0) {
-    const outcome = await attempt(harmlessClasses[0]).catch((error) => {
-      if (error instanceof Failure) return error;
-      throw error;
-    });
-    if (run.signal.aborted || !(await refusesClass(run, cluster, target, outcome.problems))) {
+  for (;;) {
+    const [name, next] = harmlessClasses;
+    const outcome = await attempt(name).catch(returnFailure);
+    if (!name || run.signal.aborted || !(await refusesClass(run, cluster, target, outcome.problems))) {
       if (outcome instanceof Failure) throw outcome;
       return outcome;
     }
-    const refusal = `the cluster refuses pods of the PriorityClass ${harmlessClasses.shift()}`;
-    if (harmlessClasses[0]) {
-      run.log.info(`Trying the PriorityClass ${harmlessClasses[0]}, as ${refusal}`);
-    } else {
-      priority.risk = UNPROTECTED;
-      run.log.warn(
-        `${refusal}, so the puller has the usual priority and may preempt a lower one on a full node; allow it a class with preemptionPolicy: Never`,
-      );
+    const refusal = `the cluster refuses pods of the PriorityClass ${name}`;
+    if (!next) {
+      throw new Failure({
+        cause: 'pods-rejected',
+        message: `${refusal}, which the puller borrows so as to preempt no pod`,
+        detail: outcome.problems.flatMap(({ detail }) => detail ?? [])[0] ?? '',
+        fix: "allow it that class, or one of value 0 with preemptionPolicy: Never; or let it preempt, with spec: {priorityClassName: ''} in pod-overrides",
+      });
     }
+    harmlessClasses.shift();
+    run.log.info(`Trying the PriorityClass ${next}, as ${refusal}`);
   }
-  return attempt(undefined);
 }

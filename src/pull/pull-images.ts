@@ -108,14 +108,14 @@ export async function pullImages(
   const wanted = run.settings['pods-per-node'];
   const podsPerNode = () => (wanted === 'auto' ? 1 : wanted);
   const isNew = (image: Image) => !recorded.has(image);
-  const pulled = await withHarmlessClass(run, cluster, target, priority, async (harmlessClass) => {
-    const isAuto = wanted === 'auto' && !isTrial;
-    const counts = isAuto ? await choosePodCounts(run, cluster, plan, isNew, nodes, priority.risk) : undefined;
-    return withDiskCheck(run, cluster, target, survey, options, (guardFor) => {
+  const counts =
+    wanted === 'auto' && !isTrial ? await choosePodCounts(run, cluster, plan, isNew, nodes, priority.risk) : undefined;
+  const pulled = await withHarmlessClass(run, cluster, target, priority, (harmlessClass) =>
+    withDiskCheck(run, cluster, target, survey, options, (guardFor) => {
       const usual = { recorded, unstarted, podsPerNode, matchListedImages, isTrial, hold, guardFor, harmlessClass };
       return attemptWithRemedies(run, (changes) => attemptPull(run, cluster, target, { ...usual, ...changes }), counts);
-    });
-  });
+    }),
+  );
   const outcome = await checkUntried(run, target, pulled);
   // A kubelet under pressure must be free to delete the images.
   if (outcome.problems.length > 0) await Promise.all(held.map((objects) => releaseHold(run, cluster, objects)));
