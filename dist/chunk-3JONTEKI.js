@@ -1,0 +1,15 @@
+let __isImporting = true;
+require = ((load) => (path) => {
+  if (!__isImporting || !/^node:(?:child_process|crypto|zlib)$/.test(path)) return load(path);
+  let loaded;
+  const get = (_, name) => (name === '__esModule' ? undefined : (loaded ??= load(path))[name]);
+  return new Proxy(new Proxy({}, { get }), { getPrototypeOf: (exports) => exports });
+})(require);
+var import_chunk_ZUJE6HEJ=require("./chunk-ZUJE6HEJ.js"),ALSO_RUNS={amd64:"386",arm64:"arm"};function withWayOut(problem,when){return{...problem,fix:`${problem.fix}; if ${when}, set resolve-digests to false`}}function isOnlyMounted({pod,image}){const has=(field,...path)=>(0,import_chunk_ZUJE6HEJ.asList)(pod?.spec[field]).some(one=>(0,import_chunk_ZUJE6HEJ.getPath)(one,...path)===image);return has("volumes","image","reference")&&!has("containers","image")&&!has("initContainers","image")}async function checkPlatforms(ctx,{
+resolver,plan,needs},nodes){const platforms=await resolver.loadPlatforms(ctx,plan),running=new Set(needs.filter(need=>!isOnlyMounted(need)).map(({ref})=>ref)),problems=plan.groups.flatMap(({placement,images})=>{const matching=nodes.filter(node=>(0,import_chunk_ZUJE6HEJ.matchesNode)(placement,node)),byArchitecture=(0,import_chunk_ZUJE6HEJ.groupBy)(matching,node=>node.labels[import_chunk_ZUJE6HEJ.ARCH_LABEL]),needed=(0,import_chunk_ZUJE6HEJ.unique)([...byArchitecture.keys(),placement.nodeSelector[import_chunk_ZUJE6HEJ.ARCH_LABEL]]).
+filter(name=>name!==void 0);return images.flatMap(image=>{const offered=platforms.get(image.ref)?.map(platform=>platform.architecture)??resolver.layers.architectures(image.ref);if(!offered||!running.has(image.ref))return[];const missing=needed.filter(name=>!offered.includes(name)&&!offered.includes(ALSO_RUNS[name]??name));if(missing.length===0)return[];const nodeNames=missing.flatMap(name=>byArchitecture.get(name)??[]).map(node=>node.name),detail=`it is built for ${(0,import_chunk_ZUJE6HEJ.unique)(
+offered).join(", ")||"no Linux platform"}, not ${missing.join(", ")}`;return[withWayOut((0,import_chunk_ZUJE6HEJ.imageProblem)("wrong-platform",image,nodeNames,detail),"the nodes emulate its platform")]})});if(problems.length>0)throw new import_chunk_ZUJE6HEJ.Failure(...problems)}async function checkUntried(ctx,{resolver:{layers},plan},outcome){if(outcome.problems.length>0)return outcome;const ready=new Set(outcome.nodes.filter(({state})=>state==="ready").map(({name})=>name)),reached=[...outcome.
+groupNodes].filter(([,names])=>names.some(name=>ready.has(name))),tried=new Set(reached.flatMap(([{images}])=>images)),untried=plan.images.filter(image=>!tried.has(image));await layers.load(ctx,untried,["amd64"]);const problems=untried.flatMap(image=>{const detail=layers.whyMissing(image.ref);return detail?[withWayOut((0,import_chunk_ZUJE6HEJ.imageProblem)("image-not-found",image,[],detail),"only the nodes can get it")]:[]});return{...outcome,problems}}module.exports={__esModule:!0,checkPlatforms,
+checkUntried};
+__isImporting = false;
+//# sourceMappingURL=chunk-3JONTEKI.js.map

@@ -1,0 +1,15 @@
+let __isImporting = true;
+require = ((load) => (path) => {
+  if (!__isImporting || !/^node:(?:child_process|crypto|zlib)$/.test(path)) return load(path);
+  let loaded;
+  const get = (_, name) => (name === '__esModule' ? undefined : (loaded ??= load(path))[name]);
+  return new Proxy(new Proxy({}, { get }), { getPrototypeOf: (exports) => exports });
+})(require);
+var import_chunk_ZUJE6HEJ=require("./chunk-ZUJE6HEJ.js"),import_sources_pod=require("./sources-pod.js"),POD_FIELDS=["nodeSelector","nodeName","tolerations","os","schedulerName","priorityClassName","securityContext","hostNetwork","automountServiceAccountToken","restartPolicy","resources","resourceClaims"],CONTAINER_FIELDS=["name","imagePullPolicy","resources","securityContext","ports","restartPolicy"],PROBES=["livenessProbe","readinessProbe","startupProbe"],ANY_PROBE={tcpSocket:{port:1}};function pick(fields,keys){
+const picked={};for(const key of keys){const value=fields[key];value!=null&&(picked[key]=value)}return picked}function imageOf(value){try{return(0,import_sources_pod.imageText)(value,String)}catch{return}}function reduceContainers(containers){const reduced=[];for(const container of(0,import_chunk_ZUJE6HEJ.asList)(containers).filter(import_chunk_ZUJE6HEJ.isMap)){const kept=pick(container,CONTAINER_FIELDS);kept.image=imageOf(container.image);for(const probe of PROBES)container[probe]&&(kept[probe]=
+ANY_PROBE);kept.image&&reduced.push(kept)}return reduced}function imageVolumes(volumes){return(0,import_chunk_ZUJE6HEJ.asList)(volumes).filter(import_chunk_ZUJE6HEJ.isMap).filter(({image})=>(0,import_chunk_ZUJE6HEJ.isMap)(image)).map(({name,image})=>({name,image:pick((0,import_chunk_ZUJE6HEJ.asMap)(image),["reference","pullPolicy"])}))}function unlessEmpty(items){return items.length>0?items:void 0}function objectName(value){const name=(0,import_chunk_ZUJE6HEJ.asString)(value);return name&&(0,import_chunk_ZUJE6HEJ.isObjectName)(
+name)?name:void 0}function workloadPod(owner,spec){const required=(0,import_chunk_ZUJE6HEJ.getPath)(spec,"affinity","nodeAffinity","requiredDuringSchedulingIgnoredDuringExecution"),hasTerms=(0,import_chunk_ZUJE6HEJ.asList)((0,import_chunk_ZUJE6HEJ.getPath)(required,"nodeSelectorTerms")).length>0;return{name:owner.name,namespace:owner.namespace,labels:(0,import_chunk_ZUJE6HEJ.asStringMap)((0,import_chunk_ZUJE6HEJ.getPath)(spec,"metadata","labels")),annotations:(0,import_chunk_ZUJE6HEJ.asStringMap)(
+(0,import_chunk_ZUJE6HEJ.getPath)(spec,"metadata","annotations")),spec:Object.assign(pick(spec,POD_FIELDS),{serviceAccountName:objectName(spec.serviceAccountName??spec.serviceAccount),runtimeClassName:objectName(spec.runtimeClassName),imagePullSecrets:unlessEmpty((0,import_sources_pod.secretNames)(spec.imagePullSecrets).map(name=>({name}))),affinity:hasTerms?{nodeAffinity:{requiredDuringSchedulingIgnoredDuringExecution:required}}:void 0,initContainers:unlessEmpty(reduceContainers(spec.initContainers)),
+containers:reduceContainers(spec.containers),volumes:unlessEmpty(imageVolumes(spec.volumes))})}}module.exports={__esModule:!0,workloadPod};
+__isImporting = false;
+//# sourceMappingURL=chunk-7QL4WBYO.js.map

@@ -1,0 +1,16 @@
+let __isImporting = true;
+require = ((load) => (path) => {
+  if (!__isImporting || !/^node:(?:child_process|crypto|zlib)$/.test(path)) return load(path);
+  let loaded;
+  const get = (_, name) => (name === '__esModule' ? undefined : (loaded ??= load(path))[name]);
+  return new Proxy(new Proxy({}, { get }), { getPrototypeOf: (exports) => exports });
+})(require);
+var import_chunk_ZUJE6HEJ=require("./chunk-ZUJE6HEJ.js");function escapeHtml(value){return(0,import_chunk_ZUJE6HEJ.truncate)((0,import_chunk_ZUJE6HEJ.sanitize)(value),1e3).replace(/[&<>"'`[\]]/g,mark=>`&#${mark.charCodeAt(0)};`)}function code(text){return`<code>${escapeHtml(text)}</code>`}function list(items,most){const rest=items.length>most?[`and ${items.length-most} more, in the report`]:[];return`<ul>${[...items.slice(0,most),...rest].map(item=>`<li>${escapeHtml(item)}</li>`).join("")}</ul>`}
+function table(head,rows){const row=(tag,cells)=>`<tr>${cells.map(cell=>`<${tag}${tag==="th"?' align="left"':""}>${cell}</${tag}>`).join("")}</tr>`;return`<table>${row("th",head)}${rows.map(cells=>row("td",cells)).join("")}</table>`}function preformatted(lines){return`<pre>${lines.map(escapeHtml).join(`
+`)}</pre>`}function folded(title,blocks){return blocks.length>0?[`<details><summary>${escapeHtml(title)}</summary><br>${blocks.join(`
+`)}</details>`]:[]}var MAX_ROWS=100,MARKS={added:"+",removed:"-",moved:"~"},CHANGES=["added","moved","removed"];function rowsOf(report,diff){const sizes=new Map((0,import_chunk_ZUJE6HEJ.reportImages)(report).map(({ref,bytes})=>[ref,bytes])),nodesOf=ref=>{const groups=report.groups.filter(({images})=>images.some(image=>image.ref===ref));return(0,import_chunk_ZUJE6HEJ.formatList)(groups.map(({placement})=>(0,import_chunk_ZUJE6HEJ.describePlacement)(placement)))};return CHANGES.flatMap(change=>diff[change].
+map(ref=>({change,ref,bytes:sizes.get(ref)??null,nodes:nodesOf(ref)})))}function headline(rows){return`Images against the base: ${CHANGES.flatMap(change=>{const own=rows.filter(row=>row.change===change),bytes=own.reduce((sum,row)=>sum+(row.bytes??0),0),bound=own.some(row=>row.bytes===null)?"at least ":"";return own.length>0?[`${own.length} ${change}${bytes>0?` (${bound}${(0,import_chunk_ZUJE6HEJ.formatBytes)(bytes)})`:""}`]:[]}).join(", ")||"no change"}`}function diffLines(report){if(!report.diff)
+return[];const rows=rowsOf(report,report.diff),line=({change,ref,bytes,nodes})=>`  ${MARKS[change]} ${ref}${bytes===null?"":` (${(0,import_chunk_ZUJE6HEJ.formatBytes)(bytes)})`}${change==="moved"?`, now on ${nodes}`:""}`;return[headline(rows),...rows.map(line)]}var COLUMNS={Change:({change})=>change,Image:({ref})=>code(ref),Size:({bytes})=>bytes===null?"":(0,import_chunk_ZUJE6HEJ.formatBytes)(bytes),"Now on":({nodes})=>escapeHtml(nodes)};function diffBlocks(report){if(!report.diff)return[];const rows=rowsOf(
+report,report.diff),shown=rows.slice(0,MAX_ROWS),columns=Object.entries(COLUMNS).filter(([,cell])=>shown.some(cell)),body=shown.map(row=>columns.map(([,cell])=>cell(row)));return[`<p><b>${headline(rows)}</b></p>`,...rows.length>0?[table(columns.map(([title])=>title),body)]:[],...rows.length>MAX_ROWS?[`<p>and ${rows.length-MAX_ROWS} more, in the report</p>`]:[]]}module.exports={__esModule:!0,escapeHtml,code,list,table,preformatted,folded,diffLines,diffBlocks};
+__isImporting = false;
+//# sourceMappingURL=chunk-MUIWLNR7.js.map

@@ -1,0 +1,19 @@
+let __isImporting = true;
+require = ((load) => (path) => {
+  if (!__isImporting || !/^node:(?:child_process|crypto|zlib)$/.test(path)) return load(path);
+  let loaded;
+  const get = (_, name) => (name === '__esModule' ? undefined : (loaded ??= load(path))[name]);
+  return new Proxy(new Proxy({}, { get }), { getPrototypeOf: (exports) => exports });
+})(require);
+var import_chunk_ZUJE6HEJ=require("./chunk-ZUJE6HEJ.js"),PATH_VALUES=["FILE","PATH","CHART","CONFIG","PROGRAM"];function flagsOf([name,{kind,value,fallback,help,choices}]){const flag={name,summary:help.replace(/\.(?: [A-Z].*| \w+: .*)?$/,""),isRepeatable:kind==="list"};if(kind!=="flag")return[{...flag,takes:choices??(PATH_VALUES.includes(value)?"path":"text")}];const negated={...flag,name:`no-${name}`,summary:`Turn ${name} off`};return(fallback==="false"?[flag]:[flag,negated]).map(one=>({...one,
+takes:"nothing"}))}var FLAGS=[...[...import_chunk_ZUJE6HEJ.OPTIONS].flatMap(flagsOf),{name:"help",summary:"Print a mode's options, and examples",isRepeatable:!1,takes:"nothing"},{name:"version",summary:"Print the version",isRepeatable:!1,takes:"nothing"}],COMMANDS={...import_chunk_ZUJE6HEJ.MODES,completion:"print a shell's completion script"},SHELLS="bash zsh fish";function shellQuote(text){return`'${text.replaceAll("'","'\\''")}'`}function bash(){const spelled=flags=>flags.map(({name})=>`--${name}`),
+taking=what=>spelled(FLAGS.filter(({takes})=>takes===what)).join("|");return["_kube_prepull() {","  local word=$2 previous=$3 words","  # bash splits --flag=value into three words.","  [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}","  COMPREPLY=()","  case $previous in",...FLAGS.flatMap(({name,takes})=>typeof takes=="string"?[]:[`    --${name}) words='${takes.join(" ")}' ;;`]),`    -f|${taking("path")}) compopt -o default 2>/dev/null; return 0 ;;`,`    -n|${taking("text")}) retu\
+rn 0 ;;`,`    completion) words='${SHELLS}' ;;`,"    *)",`      words='${spelled(FLAGS).join(" ")}'`,`      [[ $COMP_CWORD == 1 && $word != -* ]] && words='${Object.keys(COMMANDS).join(" ")}' ;;`,"  esac",'  COMPREPLY=($(compgen -W "$words" -- "$word"))',"}","complete -F _kube_prepull kube-prepull"]}function zsh(){const escaped=text=>text.replace(/[[\]:"]/g,"\\$&"),specOf=({name,summary,isRepeatable,takes})=>{const head=`${isRepeatable?"*":""}--${name}`;if(takes==="nothing")return`${head}[${escaped(
+summary)}]`;const action=typeof takes=="string"?{path:"_files",text:" "}[takes]:`(${takes.join(" ")})`;return`${head}=[${escaped(summary)}]:${name}:${action}`},specs=[`1:mode:((${Object.entries(COMMANDS).map(([name,summary])=>`${name}\\:"${escaped(summary)}"`).join(" ")}))`,"*-f:file:_files","-n:namespace: ",...FLAGS.map(specOf)];return["#compdef kube-prepull","_kube-prepull() {",`  if [[ $words[2] == completion ]]; then compadd ${SHELLS}; return; fi`,`  _arguments ${specs.map(shellQuote).join(`\
+ \\
+    `)}`,"}","# As a file on $fpath this is run to complete. Sourced, it registers the function.",'if [[ $funcstack[1] == _kube-prepull ]]; then _kube-prepull "$@"; else compdef _kube-prepull kube-prepull; fi']}function fish(){const argumentOf=({takes})=>typeof takes=="string"?{nothing:"",text:" -x",path:" -r -F"}[takes]:` -x -a '${takes.join(" ")}'`;return["-f",...Object.entries(COMMANDS).map(([name,summary])=>`-n __fish_use_subcommand -a ${name} -d ${shellQuote(summary)}`),`-n '__fish_seen_sub\
+command_from completion' -a '${SHELLS}'`,"-s f -r -F","-s n -x",...FLAGS.map(flag=>`-l ${flag.name}${argumentOf(flag)} -d ${shellQuote(flag.summary)}`)].map(line=>`complete -c kube-prepull ${line}`)}function completionScript(shell){const lines=new Map(Object.entries({bash,zsh,fish})).get(shell)?.();return lines&&`${lines.join(`
+`)}
+`}module.exports={__esModule:!0,completionScript};
+__isImporting = false;
+//# sourceMappingURL=completion-AEKXJTQW.js.map
